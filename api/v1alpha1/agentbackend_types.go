@@ -1,0 +1,181 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// AgentBackendSpec says how to call an agent. It has exactly one of webhook, openAI, anthropic and a2a.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.webhook), has(self.openAI), has(self.anthropic), has(self.a2a)].exists_one(set, set)",message="must have exactly one of webhook, openAI, anthropic and a2a"
+type AgentBackendSpec struct {
+	// webhook posts each turn as JSON to a service of your own.
+	// +optional
+	Webhook *WebhookBackend `json:"webhook,omitempty"`
+
+	// openAI calls a Chat Completions API: OpenAI, vLLM, Ollama, llama.cpp and the like.
+	// +optional
+	OpenAI *ModelBackend `json:"openAI,omitempty"`
+
+	// anthropic calls an Anthropic Messages API.
+	// +optional
+	Anthropic *ModelBackend `json:"anthropic,omitempty"`
+
+	// a2a calls an agent that speaks the Agent2Agent protocol, 1.0 or 0.3.
+	// +optional
+	A2A *A2ABackend `json:"a2a,omitempty"`
+
+	// caBundle holds PEM certificates to trust for the agent's https address, for an
+	// agent whose certificate comes from a private authority.
+	// +kubebuilder:validation:MaxLength=65536
+	// +optional
+	CABundle string `json:"caBundle,omitempty"`
+
+	// requiresHandoff keeps the agent inactive in a session until a handoff to it is accepted.
+	// +optional
+	RequiresHandoff bool `json:"requiresHandoff,omitempty"`
+
+	// historyBytes is how much of the newest history is sent with a turn; 0 sends none.
+	// +kubebuilder:default=131072
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=8388608
+	// +optional
+	HistoryBytes *int32 `json:"historyBytes,omitempty"`
+
+	// turnTimeout is how long a turn may take, retries included, before it fails.
+	// +kubebuilder:default="10m"
+	// +optional
+	TurnTimeout Duration `json:"turnTimeout,omitempty"`
+}
+
+// WebhookBackend is an agent behind Parley's own HTTP protocol.
+type WebhookBackend struct {
+	// url receives a POST for each turn.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')",message="must be an http:// or https:// URL with no user name or password in it"
+	// +required
+	URL string `json:"url"`
+
+	// signingSecretRef holds the key with which requests are signed, as Standard
+	// Webhooks specifies: "whsec_" and then the key in base64.
+	// +optional
+	SigningSecretRef *SecretKeyRef `json:"signingSecretRef,omitempty"`
+}
+
+// ModelBackend is a language model behind an OpenAI or Anthropic API.
+type ModelBackend struct {
+	// baseURL is the root of the API, such as https://api.openai.com/v1 or https://api.anthropic.com.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')",message="must be an http:// or https:// URL with no user name or password in it"
+	// +required
+	BaseURL string `json:"baseURL"`
+
+	// model names the model, as the server knows it.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	// +required
+	Model string `json:"model"`
+
+	// systemPrompt is sent ahead of the conversation in every turn.
+	// +kubebuilder:validation:MaxLength=131072
+	// +optional
+	SystemPrompt string `json:"systemPrompt,omitempty"`
+
+	// maxTokens limits the length of a reply.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	MaxTokens int32 `json:"maxTokens,omitempty"`
+
+	// apiKeySecretRef holds the API key. Unset, no key is sent.
+	// +optional
+	APIKeySecretRef *SecretKeyRef `json:"apiKeySecretRef,omitempty"`
+}
+
+// A2ABackend is an agent that speaks the Agent2Agent protocol.
+type A2ABackend struct {
+	// url is the agent's address, under which it serves its agent card.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')",message="must be an http:// or https:// URL with no user name or password in it"
+	// +required
+	URL string `json:"url"`
+
+	// tokenSecretRef holds a bearer token to send with every request.
+	// +optional
+	TokenSecretRef *SecretKeyRef `json:"tokenSecretRef,omitempty"`
+}
+
+// SecretKeyRef names one value of a Secret in the same namespace. Whoever writes
+// the AgentBackend must be allowed to get that Secret.
+type SecretKeyRef struct {
+	// name is the Secret's name.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')",message="must be an object's name: lower-case letters, digits, '-' and '.'"
+	// +required
+	Name string `json:"name"`
+
+	// key is the key in the Secret's data.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +required
+	Key string `json:"key"`
+}
+
+// AgentBackendStatus says whether the backend can be used.
+type AgentBackendStatus struct {
+	// observedGeneration is the generation that this status describes; -1 until it is first reconciled.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// conditions are only Ready: the address is allowed and the Secret is usable. The agent is not called to find out.
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=8
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// AgentBackend says how speech becomes a turn: where an agent is and which protocol
+// it speaks. An admin writes it, and the sessions of its namespace share it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=ab,categories=parley
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
+// +kubebuilder:printcolumn:name="Timeout",type=string,JSONPath=".spec.turnTimeout"
+// +kubebuilder:printcolumn:name="Handoff",type=boolean,JSONPath=".spec.requiresHandoff",priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+type AgentBackend struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec says how to call the agent.
+	// +required
+	Spec AgentBackendSpec `json:"spec"`
+
+	// status says whether the backend can be used.
+	// +kubebuilder:default={observedGeneration:-1}
+	// +optional
+	Status AgentBackendStatus `json:"status,omitzero"`
+}
+
+// AgentBackendList is a list of AgentBackends.
+//
+// +kubebuilder:object:root=true
+type AgentBackendList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []AgentBackend `json:"items"`
+}
+
+// SecretRef returns the Secret value that the backend's protocol uses, or nil.
+func (s *AgentBackendSpec) SecretRef() *SecretKeyRef {
+	switch {
+	case s.Webhook != nil:
+		return s.Webhook.SigningSecretRef
+	case s.OpenAI != nil:
+		return s.OpenAI.APIKeySecretRef
+	case s.Anthropic != nil:
+		return s.Anthropic.APIKeySecretRef
+	case s.A2A != nil:
+		return s.A2A.TokenSecretRef
+	}
+	return nil
+}

@@ -1,0 +1,357 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: agentbackends.parley.dev
+spec:
+  group: parley.dev
+  names:
+    categories:
+    - parley
+    kind: AgentBackend
+    listKind: AgentBackendList
+    plural: agentbackends
+    shortNames:
+    - ab
+    singular: agentbackend
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .spec.turnTimeout
+      name: Timeout
+      type: string
+    - jsonPath: .spec.requiresHandoff
+      name: Handoff
+      priority: 1
+      type: boolean
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          AgentBackend says how speech becomes a turn: where an agent is and which protocol
+          it speaks. An admin writes it, and the sessions of its namespace share it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says how to call the agent.
+            properties:
+              a2a:
+                description: a2a calls an agent that speaks the Agent2Agent protocol,
+                  1.0 or 0.3.
+                properties:
+                  tokenSecretRef:
+                    description: tokenSecretRef holds a bearer token to send with
+                      every request.
+                    properties:
+                      key:
+                        description: key is the key in the Secret's data.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: name is the Secret's name.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be an object''s name: lower-case letters,
+                            digits, ''-'' and ''.'''
+                          rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                    required:
+                    - key
+                    - name
+                    type: object
+                  url:
+                    description: url is the agent's address, under which it serves
+                      its agent card.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http:// or https:// URL with no user name
+                        or password in it
+                      rule: isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')
+                required:
+                - url
+                type: object
+              anthropic:
+                description: anthropic calls an Anthropic Messages API.
+                properties:
+                  apiKeySecretRef:
+                    description: apiKeySecretRef holds the API key. Unset, no key
+                      is sent.
+                    properties:
+                      key:
+                        description: key is the key in the Secret's data.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: name is the Secret's name.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be an object''s name: lower-case letters,
+                            digits, ''-'' and ''.'''
+                          rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                    required:
+                    - key
+                    - name
+                    type: object
+                  baseURL:
+                    description: baseURL is the root of the API, such as https://api.openai.com/v1
+                      or https://api.anthropic.com.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http:// or https:// URL with no user name
+                        or password in it
+                      rule: isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')
+                  maxTokens:
+                    description: maxTokens limits the length of a reply.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  model:
+                    description: model names the model, as the server knows it.
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                  systemPrompt:
+                    description: systemPrompt is sent ahead of the conversation in
+                      every turn.
+                    maxLength: 131072
+                    type: string
+                required:
+                - baseURL
+                - model
+                type: object
+              caBundle:
+                description: |-
+                  caBundle holds PEM certificates to trust for the agent's https address, for an
+                  agent whose certificate comes from a private authority.
+                maxLength: 65536
+                type: string
+              historyBytes:
+                default: 131072
+                description: historyBytes is how much of the newest history is sent
+                  with a turn; 0 sends none.
+                format: int32
+                maximum: 8388608
+                minimum: 0
+                type: integer
+              openAI:
+                description: 'openAI calls a Chat Completions API: OpenAI, vLLM, Ollama,
+                  llama.cpp and the like.'
+                properties:
+                  apiKeySecretRef:
+                    description: apiKeySecretRef holds the API key. Unset, no key
+                      is sent.
+                    properties:
+                      key:
+                        description: key is the key in the Secret's data.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: name is the Secret's name.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be an object''s name: lower-case letters,
+                            digits, ''-'' and ''.'''
+                          rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                    required:
+                    - key
+                    - name
+                    type: object
+                  baseURL:
+                    description: baseURL is the root of the API, such as https://api.openai.com/v1
+                      or https://api.anthropic.com.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http:// or https:// URL with no user name
+                        or password in it
+                      rule: isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')
+                  maxTokens:
+                    description: maxTokens limits the length of a reply.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  model:
+                    description: model names the model, as the server knows it.
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                  systemPrompt:
+                    description: systemPrompt is sent ahead of the conversation in
+                      every turn.
+                    maxLength: 131072
+                    type: string
+                required:
+                - baseURL
+                - model
+                type: object
+              requiresHandoff:
+                description: requiresHandoff keeps the agent inactive in a session
+                  until a handoff to it is accepted.
+                type: boolean
+              turnTimeout:
+                default: 10m
+                description: turnTimeout is how long a turn may take, retries included,
+                  before it fails.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration above zero in ms, s, m or h, such as
+                    30s or 1h30m (a day is 24h)
+                  rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h))+$')
+                    && duration(self) > duration('0s')
+              webhook:
+                description: webhook posts each turn as JSON to a service of your
+                  own.
+                properties:
+                  signingSecretRef:
+                    description: |-
+                      signingSecretRef holds the key with which requests are signed, as Standard
+                      Webhooks specifies: "whsec_" and then the key in base64.
+                    properties:
+                      key:
+                        description: key is the key in the Secret's data.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: name is the Secret's name.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be an object''s name: lower-case letters,
+                            digits, ''-'' and ''.'''
+                          rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                    required:
+                    - key
+                    - name
+                    type: object
+                  url:
+                    description: url receives a POST for each turn.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http:// or https:// URL with no user name
+                        or password in it
+                      rule: isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')
+                required:
+                - url
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - message: must have exactly one of webhook, openAI, anthropic and a2a
+              rule: '[has(self.webhook), has(self.openAI), has(self.anthropic), has(self.a2a)].exists_one(set,
+                set)'
+          status:
+            default:
+              observedGeneration: -1
+            description: status says whether the backend can be used.
+            properties:
+              conditions:
+                description: 'conditions are only Ready: the address is allowed and
+                  the Secret is usable. The agent is not called to find out.'
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: observedGeneration is the generation that this status
+                  describes; -1 until it is first reconciled.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,131 @@
+# The roles for people and applications. Each includes the one before it.
+# Grant them in a namespace with a RoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: parley-viewer
+rules:
+# Read, and keep a session alive.
+- apiGroups: [parley.dev]
+  resources: [sessions, agentqueues, messages, agentbackends]
+  verbs: [get, list, watch]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/log, sessions/state, sessions/transcript, sessions/messages, sessions/permissions]
+  verbs: [get]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/heartbeat]
+  verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: parley-developer
+rules:
+# Read, and keep a session alive.
+- apiGroups: [parley.dev]
+  resources: [sessions, agentqueues, messages, agentbackends]
+  verbs: [get, list, watch]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/log, sessions/state, sessions/transcript, sessions/messages, sessions/permissions]
+  verbs: [get]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/heartbeat]
+  verbs: [create]
+# Converse. Only its sender can cancel, edit or delete a pending message.
+- apiGroups: [parley.dev]
+  resources: [sessions, agentqueues]
+  verbs: [create, update, patch]
+- apiGroups: [parley.dev]
+  resources: [messages]
+  verbs: [create, update, patch, delete]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/messages]
+  verbs: [create, patch, delete]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/stop, sessions/continue, sessions/decision, sessions/handoffs]
+  verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: parley-maintainer
+rules:
+# Read, and keep a session alive.
+- apiGroups: [parley.dev]
+  resources: [sessions, agentqueues, messages, agentbackends]
+  verbs: [get, list, watch]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/log, sessions/state, sessions/transcript, sessions/messages, sessions/permissions]
+  verbs: [get]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/heartbeat]
+  verbs: [create]
+# Converse. Only its sender can cancel, edit or delete a pending message.
+- apiGroups: [parley.dev]
+  resources: [sessions, agentqueues]
+  verbs: [create, update, patch]
+- apiGroups: [parley.dev]
+  resources: [messages]
+  verbs: [create, update, patch, delete]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/messages]
+  verbs: [create, patch, delete]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/stop, sessions/continue, sessions/decision, sessions/handoffs]
+  verbs: [create]
+# Reopen, activate execution, raise budgets and delete.
+- apiGroups: [parley.dev]
+  resources: [sessions]
+  verbs: [reopen, execute, budget]
+- apiGroups: [parley.dev]
+  resources: [sessions, agentqueues, messages]
+  verbs: [delete, deletecollection]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: parley-admin
+rules:
+# Read, and keep a session alive.
+- apiGroups: [parley.dev]
+  resources: [sessions, agentqueues, messages, agentbackends]
+  verbs: [get, list, watch]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/log, sessions/state, sessions/transcript, sessions/messages, sessions/permissions]
+  verbs: [get]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/heartbeat]
+  verbs: [create]
+# Converse. Only its sender can cancel, edit or delete a pending message.
+- apiGroups: [parley.dev]
+  resources: [sessions, agentqueues]
+  verbs: [create, update, patch]
+- apiGroups: [parley.dev]
+  resources: [messages]
+  verbs: [create, update, patch, delete]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/messages]
+  verbs: [create, patch, delete]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/stop, sessions/continue, sessions/decision, sessions/handoffs]
+  verbs: [create]
+# Reopen, activate execution, raise budgets and delete.
+- apiGroups: [parley.dev]
+  resources: [sessions]
+  verbs: [reopen, execute, budget]
+- apiGroups: [parley.dev]
+  resources: [sessions, agentqueues, messages]
+  verbs: [delete, deletecollection]
+# Connect agents, erase text and purge logs.
+- apiGroups: [parley.dev]
+  resources: [agentbackends]
+  verbs: [create, update, patch, delete, deletecollection]
+- apiGroups: [parley.dev]
+  resources: [sessions]
+  verbs: [purge]
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/erasures]
+  verbs: [create]
+- apiGroups: [chat.parley.dev]
+  resources: [logs, logs/log]
+  verbs: [get, list, delete]

@@ -1,0 +1,41 @@
+package conversation
+
+import (
+	"cmp"
+)
+
+// Resume decides an approval. Approving and denying both let the suspended turn go on.
+type Resume struct {
+	Agent    string
+	Approval string
+	Approved bool
+	Comment  string
+	By       Actor
+}
+
+func (c Resume) decide(d *Decision) *Refusal {
+	if r := cmp.Or(checkName("agent", c.Agent), checkName("approval", c.Approval), checkActor(c.By),
+		checkSize("comment", c.Comment, MaxCommentBytes), d.State.takesConversation()); r != nil {
+		return r
+	}
+	if t := d.State.Turn(c.Agent); !t.Suspended() || t.Approval.ID != c.Approval {
+		return Refuse(ApprovalNotPending, "%s is not waiting for %s; it may already have been decided", c.Agent, c.Approval)
+	}
+	d.resume(c.Agent, c.By, Payload{Approved: &c.Approved, Text: c.Comment})
+	return nil
+}
+
+// timeOutApproval denies an approval that nobody decided in time.
+func (d *Decision) timeOutApproval(agent string) {
+	q := d.State.Queue(agent)
+	timeout := q.Settings.ApprovalTimeout
+	if q.Turn.Suspended() && timeout > 0 && d.State.Phase == Active && d.reached(timeout.after(q.Turn.SuspendedAt)) {
+		d.resume(agent, system, Payload{Approved: new(false), Reason: ApprovalTimeout, Text: "Nobody decided in time."})
+	}
+}
+
+func (d *Decision) resume(agent string, by Actor, p Payload) {
+	t := d.State.Turn(agent)
+	p.Turn, p.Approval, p.Runner = t.Number, &Approval{ID: t.Approval.ID}, d.Runner
+	d.emit(TurnResumed, agent, by, p)
+}

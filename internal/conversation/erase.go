@@ -1,0 +1,80 @@
+package conversation
+
+import (
+	"slices"
+)
+
+// An Erasure names the texts to remove from a log, by exactly one of MessageID, Seq and Sender.
+type Erasure struct {
+	// MessageID takes a message, with its edits and its refused attempts.
+	MessageID string `json:"messageId,omitempty"`
+	// Seq takes the text of one event, such as a reply.
+	Seq int64 `json:"seq,omitempty"`
+	// Sender takes everything that one sender wrote.
+	Sender *Actor `json:"sender,omitempty"`
+	// LogID is set when the erasure was made in another log, and reached this one through a fork.
+	LogID string `json:"logID,omitempty"`
+}
+
+// Erase removes text and keeps the events that held it. It works on a closed session too. The log
+// blanks the texts in the commit that stores the event.
+type Erase struct {
+	Erasure
+	By Actor
+}
+
+func (c Erase) decide(d *Decision) *Refusal {
+	if r := c.check(d.State); r != nil {
+		return r
+	}
+	for _, q := range d.State.Queues {
+		d.failPending(q.Agent, &Refusal{MessageErased, "its text was erased before it was read"}, c.takes)
+	}
+	d.emit(TextErased, "", c.By, Payload{Erasure: &c.Erasure})
+	return nil
+}
+
+func (c Erase) check(s *State) *Refusal {
+	named := slices.DeleteFunc([]bool{c.MessageID != "", c.Seq != 0, c.Sender != nil}, func(set bool) bool { return !set })
+	switch {
+	case c.LogID != "":
+		return nil
+	case len(named) != 1:
+		return Refuse(Invalid, "an erasure takes exactly one of messageId, seq and sender")
+	case s.Phase == "":
+		return s.takesConversation()
+	case c.Seq < 0 || c.Seq > s.Seq:
+		return Refuse(Invalid, "the log has events 1 to %d", s.Seq)
+	case c.Sender != nil:
+		return checkActor(*c.Sender)
+	}
+	return checkPerson("messageId", c.MessageID)
+}
+
+func (e Erasure) takes(m Message) bool {
+	return m.ID == e.MessageID || m.Text.Seq == e.Seq || e.Sender != nil && m.Sender == *e.Sender
+}
+
+// forgetTexts drops every copy of a text. What is still needed is read from the log again.
+func (s *State) forgetTexts() {
+	for i := range s.Queues {
+		q := &s.Queues[i]
+		q.Pending = withoutBodies(q.Pending)
+		if q.Turn != nil {
+			q.Turn = new(*q.Turn)
+			q.Turn.Messages = withoutBodies(q.Turn.Messages)
+			if q.Turn.Verdict != nil {
+				q.Turn.Verdict = new(*q.Turn.Verdict)
+				q.Turn.Verdict.Comment.Body = ""
+			}
+		}
+	}
+}
+
+func withoutBodies(messages []Message) []Message {
+	messages = slices.Clone(messages)
+	for i := range messages {
+		messages[i].Text.Body = ""
+	}
+	return messages
+}

@@ -1,0 +1,70 @@
+package conversation
+
+// UtteranceOverhead is what an utterance costs of a history's bytes beyond its text, so that a run
+// of one-word messages is bounded too.
+const UtteranceOverhead = 32
+
+// erasedText stands for a text that an agent would have read had it not been erased.
+const erasedText = "[erased]"
+
+// Role says who is speaking, as chat models name it.
+type Role string
+
+// The roles.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+)
+
+// An Utterance is one entry of a session's history: a delivered message or a reply.
+type Utterance struct {
+	// Seq is the event that put it in the history: its delivery, or the reply itself.
+	Seq  int64
+	Role Role
+	// Agent was spoken to, or spoke.
+	Agent string
+	// Sender is empty for a reply.
+	Sender string
+	Text   string
+}
+
+// HistoryTypes are the events that add to the history. Refused, cancelled and pending messages
+// have no such event, so no agent ever sees them.
+var HistoryTypes = []EventType{MessagesDelivered, AgentResponded}
+
+// HistoryTexts returns the events that hold the texts which e adds to the history, in order.
+func HistoryTexts(e *Event) []int64 {
+	if e.Type == AgentResponded {
+		return []int64{e.Seq}
+	}
+	return e.Payload.TextSeqs
+}
+
+// NewUtterance makes the entry for a text that the event at seq added to the history.
+func NewUtterance(seq int64, text *Event) Utterance {
+	u := Utterance{Seq: seq, Role: RoleAssistant, Agent: text.Agent, Text: text.Payload.readable()}
+	if text.Type != AgentResponded {
+		u.Role, u.Sender = RoleUser, text.Actor.String()
+	}
+	return u
+}
+
+func (p *Payload) readable() string {
+	if p.Erased {
+		return erasedText
+	}
+	return p.Text
+}
+
+// Bytes is what the utterance costs of a history's bytes.
+func (u Utterance) Bytes() int { return len(u.Text) + UtteranceOverhead }
+
+// Newest returns the end of a history that fits in a number of bytes.
+func Newest(history []Utterance, bytes int) []Utterance {
+	for i := len(history) - 1; i >= 0; i-- {
+		if bytes -= history[i].Bytes(); bytes < 0 {
+			return history[i+1:]
+		}
+	}
+	return history
+}

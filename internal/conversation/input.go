@@ -1,0 +1,91 @@
+package conversation
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+)
+
+// Limits on what a session takes in.
+const (
+	MaxTextBytes    = 256 << 10
+	MaxReplyBytes   = 4 << 20
+	MaxCommentBytes = 4 << 10
+	MaxNameBytes    = 253
+	MaxPending      = 10
+	MaxQueues       = 64
+
+	// maxDetailBytes bounds what an agent can put in the state: an error or an approval's summary.
+	maxDetailBytes = 1 << 10
+)
+
+// CheckText refuses a text that cannot be a message.
+func CheckText(field, text string) *Refusal {
+	if strings.TrimFunc(text, invisible) == "" {
+		return Refuse(Invalid, "%s is blank; it takes 1 byte to 256 KiB", field)
+	}
+	return checkSize(field, text, MaxTextBytes)
+}
+
+func invisible(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
+
+func checkSize(field, text string, limit int) *Refusal {
+	switch {
+	case len(text) > limit:
+		return Refuse(TooLarge, "%s is %d bytes; the limit is %d KiB", field, len(text), limit>>10)
+	case !utf8.ValidString(text):
+		return Refuse(Invalid, "%s is not valid UTF-8", field)
+	}
+	return nil
+}
+
+// checkName refuses what cannot be an id, or the name of an agent or a command.
+func checkName(field, name string) *Refusal {
+	if name == "" {
+		return Refuse(Invalid, "%s is required", field)
+	}
+	if len(name) > MaxNameBytes || !alphanumeric(rune(name[0])) || strings.ContainsFunc(name, notInName) {
+		return Refuse(Invalid, "%s takes at most %d letters, digits, '-', '_' and '.', and starts with a letter or digit",
+			field, MaxNameBytes)
+	}
+	return nil
+}
+
+func alphanumeric(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+}
+
+func notInName(r rune) bool { return !alphanumeric(r) && r != '-' && r != '_' && r != '.' }
+
+func checkActor(a Actor) *Refusal {
+	return cmp.Or(checkPerson("the user's name", a.Name), checkPerson("onBehalfOf", a.OnBehalfOf))
+}
+
+func checkPerson(field, name string) *Refusal {
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return Refuse(Invalid, "%s holds a control character", field)
+	}
+	return checkSize(field, name, maxDetailBytes)
+}
+
+// ParseLanguage reads a language tag as people type it, like pt_BR or PT-br, and gives its BCP 47 form.
+func ParseLanguage(typed string) (string, *Refusal) {
+	const maxBytes = 64
+	if typed = strings.TrimSpace(typed); typed == "" {
+		return "", nil
+	}
+	if len(typed) <= maxBytes {
+		if tag, err := language.Raw.Parse(typed); err == nil {
+			return tag.String(), nil
+		}
+	}
+	return "", Refuse(Invalid, "language is not a language tag such as en or pt-BR")
+}
+
+// Clip cuts text to at most limit bytes of valid UTF-8.
+func Clip(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}

@@ -1,0 +1,153 @@
+package conversation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// staleAfter is the age from which an agent is told how long a message has waited.
+const staleAfter = 10 * time.Minute
+
+// A Prompt is all that an agent is given for one call.
+type Prompt struct {
+	Agent string
+	Turn  int
+	// Text is the turn as one text: a single message as it is, or several laid out as a list.
+	Text     string
+	Language string
+	Command  string
+	// Note is what the agent should know beyond Text, such as how old a message is. Often empty.
+	Note     string
+	Messages []PromptMessage
+
+	// History is oldest first. Omitted counts the older entries that were left out.
+	History []Utterance
+	Omitted int64
+
+	// Verdict is set when a suspended turn resumes. The body of its comment is filled in.
+	Verdict *Verdict
+	Remote  Remote
+}
+
+// A PromptMessage is one of the messages that a turn reads.
+type PromptMessage struct {
+	ID     string
+	Sender string
+	SentAt time.Time
+	Text   string
+}
+
+// MissingTexts lists the events that [NewPrompt] needs, because the state has no copy of their text.
+func (t *Turn) MissingTexts() (seqs []int64) {
+	for i := range t.Messages {
+		if text := t.Messages[i].Text; text.Body == "" {
+			seqs = append(seqs, text.Seq)
+		}
+	}
+	if t.Verdict != nil && t.Verdict.Comment.Body == "" {
+		seqs = append(seqs, t.Verdict.Comment.Seq)
+	}
+	if t.Continues != nil {
+		seqs = append(seqs, t.Continues.Seq)
+	}
+	return seqs
+}
+
+// NewPrompt makes the prompt for an agent's open turn, from the events that [Turn.MissingTexts] named.
+func NewPrompt(s *State, agent string, texts []Event) Prompt {
+	body := func(t Text) string {
+		if i := slices.IndexFunc(texts, func(e Event) bool { return e.Seq == t.Seq }); i >= 0 {
+			return texts[i].Payload.readable()
+		}
+		return t.Body
+	}
+	q := s.Queue(agent)
+	t := q.Turn
+	newest := t.Messages[len(t.Messages)-1]
+	p := Prompt{
+		Agent: agent, Turn: t.Number, Language: newest.Language, Command: newest.Command, Remote: q.Remote,
+		Messages: make([]PromptMessage, len(t.Messages)), Omitted: s.Spoken,
+	}
+	for i, m := range t.Messages {
+		p.Messages[i] = PromptMessage{m.ID, m.Sender.String(), m.SentAt, body(m.Text)}
+	}
+	p.Text, p.Note = merge(p.Messages, t.StartedAt)
+
+	if t.Continues != nil {
+		p.Text = continuation(t.Continues, p.Text, body(Text{Seq: t.Continues.Seq}))
+	} else {
+		p.Omitted -= int64(len(t.Messages))
+	}
+	if t.Verdict != nil {
+		p.Verdict = new(*t.Verdict)
+		p.Verdict.Comment.Body = body(t.Verdict.Comment)
+	}
+	return p
+}
+
+// WithHistory returns the prompt with the newest part of a history that fits in a number of bytes.
+// Called again with fewer bytes, it trims.
+func (p Prompt) WithHistory(history []Utterance, bytes int) Prompt {
+	all := p.Omitted + int64(len(p.History))
+	p.History = Newest(history, bytes)
+	p.Omitted = all - int64(len(p.History))
+	return p
+}
+
+// OmittedNote tells the agent how much history was left out. It is empty if none was.
+func (p Prompt) OmittedNote() string {
+	if p.Omitted <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("[Earlier messages and replies left out: %d]", p.Omitted)
+}
+
+// merge lays messages out as one text. Every line that a sender wrote is quoted, so that none can
+// pose as the heading of another entry.
+func merge(messages []PromptMessage, now time.Time) (text, note string) {
+	if len(messages) == 1 {
+		if age := age(messages[0], now); age != "" {
+			note = "This message was " + age + "."
+		}
+		return messages[0].Text, note
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "%d messages were sent, oldest first. Answer them together.", len(messages))
+	for i, m := range messages {
+		fmt.Fprintf(&b, "\n\n%d. From %s", i+1, strconv.Quote(m.Sender))
+		if age := age(m, now); age != "" {
+			b.WriteString(", " + age)
+		}
+		b.WriteString(":\n" + quote(m.Text))
+	}
+	return b.String(), ""
+}
+
+func age(m PromptMessage, now time.Time) string {
+	const day = 24 * time.Hour
+	switch waited := now.Sub(m.SentAt); {
+	case waited < staleAfter:
+		return ""
+	case waited < 2*time.Hour:
+		return fmt.Sprintf("sent %d minutes ago", waited/time.Minute)
+	case waited < 2*day:
+		return fmt.Sprintf("sent %d hours ago", waited/time.Hour)
+	default:
+		return fmt.Sprintf("sent %d days ago", waited/day)
+	}
+}
+
+var lineStarts = strings.NewReplacer("\r\n", "\r\n> ", "\n", "\n> ", "\r", "\r> ", "\v", "\v> ", "\f", "\f> ",
+	"\u0085", "\u0085> ", "\u2028", "\u2028> ", "\u2029", "\u2029> ")
+
+func quote(text string) string { return "> " + lineStarts.Replace(text) }
+
+func continuation(cut *Ending, asked, partial string) string {
+	return fmt.Sprintf("Your turn %d was cut short (%s), and you are asked to continue it. "+
+		"Some of its work may already be done.\n\nYou had been sent:\n%s\n\nYou had answered so far:\n%s",
+		cut.Turn, cut.Reason, quote(asked), quote(cmp.Or(partial, "(nothing)")))
+}

@@ -1,0 +1,58 @@
+package conversation
+
+import (
+	"slices"
+	"time"
+)
+
+// Refusals are recorded, text and all, so their rate is limited.
+const (
+	MaxRefusalsPerMinute = 100
+	maxRefusedSenders    = 256
+)
+
+// RefusalCount is how often a sender was refused in the minute from Since.
+type RefusalCount struct {
+	Sender Actor     `json:"sender"`
+	Since  time.Time `json:"since"`
+	Count  int       `json:"count"`
+}
+
+func (c RefusalCount) ends() time.Time { return c.Since.Add(time.Minute) }
+
+// recordRefusal writes down what was asked, if that was a message, and why it was refused.
+func (d *Decision) recordRefusal(agent string, sender Actor, asked Payload, r *Refusal) *Refusal {
+	if r.Reason.Temporary() {
+		return r
+	}
+	counts, i := d.State.refusalsAt(d.Now, sender)
+	if counts[i].Count >= MaxRefusalsPerMinute || len(counts) > maxRefusedSenders {
+		d.reached(counts[0].ends())
+		return Refuse(TooManyRefusals, "too many refusals in a minute, the last of them %s; slow down", r.Reason)
+	}
+	why := Payload{MessageID: asked.MessageID, Reason: r.Reason, Message: r.Message}
+	if asked.MessageID == "" {
+		why.Refused = true
+		d.emit(AgentError, agent, sender, why)
+		return r
+	}
+	asked.Refused = true
+	d.emit(MessageSent, agent, sender, asked)
+	d.emit(AgentError, agent, system, why)
+	return r
+}
+
+func (s *State) countRefusal(sender Actor, now time.Time) {
+	counts, i := s.refusalsAt(now, sender)
+	counts[i].Count++
+	s.Refusals = counts
+}
+
+// refusalsAt returns a copy of the counts that still run, oldest first, and the sender's place in it.
+func (s *State) refusalsAt(now time.Time, sender Actor) ([]RefusalCount, int) {
+	counts := slices.DeleteFunc(slices.Clone(s.Refusals), func(c RefusalCount) bool { return !now.Before(c.ends()) })
+	if i := slices.IndexFunc(counts, func(c RefusalCount) bool { return c.Sender == sender }); i >= 0 {
+		return counts, i
+	}
+	return append(counts, RefusalCount{Sender: sender, Since: now}), len(counts)
+}

@@ -1,0 +1,215 @@
+package conversation
+
+import (
+	"cmp"
+	"time"
+)
+
+// reopenGrace is how long a Message object waits at a closed session, in case it was applied
+// together with a reopen that comes later in the same files.
+const reopenGrace = 2 * time.Second
+
+// Send says something to an agent.
+type Send struct {
+	ID       string
+	Agent    string
+	Sender   Actor
+	Text     string
+	Language string
+	// Command makes this an instruction, which runs now or is refused.
+	Command string
+	// Interrupt stops the open turn, so that the message is read at once.
+	Interrupt bool
+	// Object is set if the message came as a Message object.
+	Object *Object
+
+	// Prior is the message that already has this id in the log: see [Send.FindPrior].
+	Prior *Event
+}
+
+// Object is what admission stamped on a Message. An object is sent again at every reconcile, so
+// its answer must not depend on when that happens.
+type Object struct {
+	Origin string
+	At     time.Time
+	// ReopenCount is the Session's at that time, and so says which interval it was meant for.
+	ReopenCount int
+	Cancelled   bool
+}
+
+// Check refuses a message of the wrong shape or size. It needs no state.
+func (c Send) Check() *Refusal {
+	_, badLanguage := ParseLanguage(c.Language)
+	r := cmp.Or(checkName("id", c.ID), checkName("agent", c.Agent), checkActor(c.Sender),
+		CheckText("text", c.Text), badLanguage)
+	switch {
+	case r != nil || c.Command == "":
+		return r
+	case c.Interrupt:
+		return Refuse(Invalid, "a command cannot interrupt; stop the turn first")
+	}
+	return checkName("command", c.Command)
+}
+
+// FindPrior picks, from the events that carry this id, the one that answers for it: this very
+// object if it was refused, or else the accepted message. Other refusals do not use up an id.
+func (c Send) FindPrior(events []Event) (prior *Event) {
+	for i := range events {
+		switch e := &events[i]; {
+		case e.Type != MessageSent:
+		case c.sameObject(e):
+			return e
+		case !e.Payload.Refused:
+			prior = e
+		}
+	}
+	return prior
+}
+
+func (c Send) sameObject(e *Event) bool {
+	return c.Object != nil && c.Object.Origin == e.Payload.Origin
+}
+
+func (c Send) decide(d *Decision) *Refusal {
+	if r := c.Check(); r != nil {
+		return r
+	}
+	c.Language, _ = ParseLanguage(c.Language)
+	if c.Prior != nil {
+		return c.repeat(d)
+	}
+	if r := cmp.Or(c.Object.waits(d, c.Agent), d.State.takesConversation()); r != nil {
+		return r
+	}
+
+	sent := Payload{MessageID: c.ID, Text: c.Text, Language: c.Language, Command: c.Command, Interrupt: c.Interrupt}
+	if c.Object != nil {
+		sent.Origin = c.Object.Origin
+		if c.Object.Cancelled {
+			d.emit(MessageSent, c.Agent, c.Sender, sent)
+			d.emit(MessageCancelled, c.Agent, c.Sender, Payload{MessageID: c.ID})
+			return nil
+		}
+	}
+	if r := c.admissible(d); r != nil {
+		return d.recordRefusal(c.Agent, c.Sender, sent, r)
+	}
+	d.accept(c.Agent, c.Sender, sent)
+	return nil
+}
+
+// repeat answers a message whose id is taken.
+func (c Send) repeat(d *Decision) *Refusal {
+	was := &c.Prior.Payload
+	same := c.Prior.Actor == c.Sender && c.Prior.Agent == c.Agent && (was.Erased || was.Text == c.Text) &&
+		was.Language == c.Language && was.Command == c.Command && was.Interrupt == c.Interrupt
+	if !same && !c.sameObject(c.Prior) {
+		return Refuse(MessageIDConflict, "a different message already has the id %q; use a new id", c.ID)
+	}
+	if q, _ := d.State.findPending(c.ID); q != nil && !was.Refused && c.Object != nil && c.Object.Cancelled {
+		return Cancel{ID: c.ID, By: c.Sender, Prior: c.Prior}.decide(d)
+	}
+	return nil
+}
+
+// waits holds an object back until the session and the queue that it was meant for are there.
+func (o *Object) waits(d *Decision, agent string) *Refusal {
+	if o == nil {
+		return nil
+	}
+	s, graceEnds := d.State, o.At.Add(reopenGrace)
+	withReopen := o.ReopenCount == s.ReopenCount-1 && s.Interval.AskedAt.Before(graceEnds)
+	switch q := s.Queue(agent); {
+	case o.ReopenCount > s.ReopenCount:
+		return Refuse(SessionNotReady, "waiting for the session to be reopened")
+	case o.ReopenCount < s.ReopenCount && !withReopen:
+		return Refuse(SessionClosed, "the session closed before this message was accepted; send a new one")
+	case s.Closed() && !d.reached(graceEnds):
+		return Refuse(SessionNotReady, "the session is closed; waiting a moment for a reopen applied with this message")
+	case s.Phase == Active && (q == nil || !q.Attached):
+		return Refuse(QueueNotFound, "waiting for an AgentQueue and AgentBackend for %s", agent)
+	}
+	return nil
+}
+
+func (s *State) takesConversation() *Refusal {
+	switch s.Phase {
+	case Active:
+		return nil
+	case "":
+		return Refuse(SessionNotReady, "the session has not been activated yet")
+	case Closing:
+		return Refuse(SessionClosed, "the session is closing")
+	}
+	return Refuse(SessionClosed, "the session is closed; reopen it to go on")
+}
+
+func (c Send) admissible(d *Decision) *Refusal {
+	q := d.State.Queue(c.Agent)
+	switch {
+	case !q.Active():
+		return notActive(q, c.Agent)
+	case c.Command != "":
+		return d.runsNow(q)
+	}
+	return d.State.hasRoom(q, c.Interrupt)
+}
+
+func notActive(q *Queue, agent string) *Refusal {
+	if q != nil && q.Attached {
+		return Refuse(AgentNotActive, "%s joins this session by a handoff; offer and accept one first", agent)
+	}
+	return Refuse(AgentNotActive, "%s is not in this session; it needs an AgentQueue and an AgentBackend", agent)
+}
+
+func (s *State) hasRoom(q *Queue, interrupt bool) *Refusal {
+	switch {
+	case q.Turn.Suspended() && !interrupt:
+		return awaitingApproval(q)
+	case s.BudgetSpent():
+		return s.budgetExhausted()
+	case q.Full():
+		return Refuse(QueueFull, "%s already has %d messages pending; wait for its turn to end, or cancel one",
+			q.Agent, len(q.Pending))
+	}
+	return nil
+}
+
+// idle refuses what is not speech, and so cannot wait in the queue.
+func (q *Queue) idle() *Refusal {
+	switch {
+	case q.Turn.Suspended():
+		return awaitingApproval(q)
+	case q.Turn != nil || len(q.Pending) > 0:
+		return Refuse(TurnInProgress, "%s has a turn open or messages pending; try again when it is idle", q.Agent)
+	}
+	return nil
+}
+
+// runsNow refuses unless a turn can start in this very decision.
+func (d *Decision) runsNow(q *Queue) *Refusal { return cmp.Or(q.idle(), d.mayStart(q)) }
+
+func awaitingApproval(q *Queue) *Refusal {
+	return Refuse(AwaitingApproval, "%s is waiting for a decision; approve or deny it first", q.Agent)
+}
+
+func (s *State) budgetExhausted() *Refusal {
+	return Refuse(BudgetExhausted, "the session has used %d of its %d tokens; a maintainer can raise tokenBudget",
+		s.Usage.Total(), s.Session.TokenBudget)
+}
+
+// accept records a message that passed every check, and starts its turn if it can.
+func (d *Decision) accept(agent string, sender Actor, sent Payload) {
+	d.emit(MessageSent, agent, sender, sent)
+	q := d.State.Queue(agent)
+	arriving := []Message{d.State.Arriving}
+	if q.idle() == nil && d.mayStart(q) == nil && d.burstOver(q, arriving) {
+		d.deliver(q, arriving)
+		return
+	}
+	d.emit(MessageQueued, agent, system, Payload{MessageID: sent.MessageID, Position: len(q.Pending) + 1})
+	if sent.Interrupt {
+		d.stop(agent, sender)
+	}
+	d.advanceQueue(agent)
+}

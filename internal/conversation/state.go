@@ -1,0 +1,239 @@
+package conversation
+
+import (
+	"slices"
+	"time"
+)
+
+// StateVersion changes whenever a stored State could differ from a fresh fold of its log.
+const StateVersion = 1
+
+// State is the fold of a log. Its size does not depend on the log's length. The zero State is that
+// of an empty log.
+//
+// A State that has been shared is never changed: Apply is called on a Clone.
+type State struct {
+	// Seq and Time are those of the last event.
+	Seq  int64     `json:"seq"`
+	Time time.Time `json:"time,omitzero"`
+
+	Session SessionSettings `json:"session,omitzero"`
+	// Phase is empty until the session is activated.
+	Phase              Phase `json:"phase,omitempty"`
+	ExecutionActivated bool  `json:"executionActivated,omitempty"`
+
+	// Interval is the present or last stretch of being active. Earlier holds the few before it.
+	Interval Interval   `json:"interval,omitzero"`
+	Earlier  []Interval `json:"earlier,omitempty"`
+	// ActiveTime sums the intervals that have ended.
+	ActiveTime Duration `json:"activeTime,omitempty"`
+	Usage      Usage    `json:"usage,omitzero"`
+
+	// ClosedBy asked for the close that is under way or done, at ClosingAt.
+	ClosedBy          Actor     `json:"closedBy,omitzero"`
+	ClosingAt         time.Time `json:"closingAt,omitzero"`
+	ClosedAt          time.Time `json:"closedAt,omitzero"`
+	TerminationReason Reason    `json:"terminationReason,omitempty"`
+
+	// ReopenCount is the last request to reopen that was answered, granted or not.
+	ReopenCount   int      `json:"reopenCount"`
+	ReopenRefusal *Refusal `json:"reopenRefusal,omitempty"`
+
+	Queues   []Queue   `json:"queues,omitempty"`
+	Handoffs []Handoff `json:"handoffs,omitempty"`
+	// Arriving is a message that the next event queues, delivers or cancels.
+	Arriving Message `json:"arriving,omitzero"`
+
+	LastActivity   time.Time `json:"lastActivity,omitzero"`
+	AgentSpokeLast bool      `json:"agentSpokeLast,omitempty"`
+	// Spoken counts the messages delivered and the replies given: the length of the whole history.
+	Spoken int64 `json:"spoken,omitempty"`
+	// ErasedSeq is the last erasure. A copy of any text that was taken before it is stale.
+	ErasedSeq int64 `json:"erasedSeq,omitempty"`
+	// Refusals are those on record in the last minute, by sender.
+	Refusals []RefusalCount `json:"refusals,omitempty"`
+}
+
+// Phase is where a session is in its life.
+type Phase string
+
+// The phases of a session.
+const (
+	Created          Phase = "Created"
+	Active           Phase = "Active"
+	Closing          Phase = "Closing"
+	Closed           Phase = "Closed"
+	ClosedAbnormally Phase = "ClosedAbnormally"
+)
+
+// SessionSettings are what the log knows of its Session object.
+type SessionSettings struct {
+	Name       string `json:"name"`
+	UID        string `json:"uid"`
+	Generation int64  `json:"generation"`
+	// Advisory sessions cannot activate execution.
+	Advisory bool   `json:"advisory,omitempty"`
+	Project  string `json:"project,omitempty"`
+	// TokenBudget is 0 for no limit.
+	TokenBudget int64 `json:"tokenBudget,omitempty"`
+}
+
+// An Interval runs from an activation or a reopening to a close.
+type Interval struct {
+	Number   int       `json:"number"`
+	FirstSeq int64     `json:"firstSeq"`
+	Start    time.Time `json:"start"`
+	// AskedAt is when the reopening that started it was asked for.
+	AskedAt time.Time `json:"askedAt,omitzero"`
+	Usage   Usage     `json:"usage,omitzero"`
+}
+
+// A Queue is one agent's part in a session.
+type Queue struct {
+	Agent    string        `json:"agent"`
+	Settings QueueSettings `json:"settings"`
+	// Attached means that the AgentQueue in Settings stands for this queue.
+	Attached bool `json:"attached"`
+	// Activated means that no handoff is, or is any longer, needed.
+	Activated bool `json:"activated"`
+
+	Pending []Message `json:"pending,omitempty"`
+	// Turn is the open turn, and Last the one that ended most recently.
+	Turn *Turn `json:"turn,omitempty"`
+	Last *Turn `json:"last,omitempty"`
+	// Turns is how many have started.
+	Turns  int    `json:"turns"`
+	Remote Remote `json:"remote,omitzero"`
+}
+
+// A Message is an accepted message that is pending or being read.
+type Message struct {
+	ID        string    `json:"id"`
+	Seq       int64     `json:"seq"`
+	SentAt    time.Time `json:"sentAt"`
+	Sender    Actor     `json:"sender"`
+	Text      Text      `json:"text"`
+	Language  string    `json:"language,omitempty"`
+	Command   string    `json:"command,omitempty"`
+	Interrupt bool      `json:"interrupt,omitempty"`
+}
+
+// Text refers to the event that holds a text.
+type Text struct {
+	Seq int64 `json:"seq"`
+	// Body saves reading that event. It is empty unless the text passed through this process.
+	Body string `json:"-"`
+}
+
+// A Turn is an agent reading some messages and answering them.
+type Turn struct {
+	Number    int       `json:"number"`
+	Seq       int64     `json:"seq"`
+	StartedAt time.Time `json:"startedAt"`
+	Messages  []Message `json:"messages,omitempty"`
+	// Continues is the turn whose Messages this one takes up, and what came of it.
+	Continues *Ending `json:"continues,omitempty"`
+
+	// Runner alone may end the turn, until its lease is lost. Run is the event that gave it the
+	// turn, and so names one call to the agent.
+	Runner string `json:"runner,omitempty"`
+	Run    int64  `json:"run"`
+	// Recoverable means that the agent can be asked for this run's result without redoing it.
+	// Recoveries counts the runners that have had to.
+	Recoverable bool     `json:"recoverable,omitempty"`
+	Recoveries  int      `json:"recoveries,omitempty"`
+	Waiting     *Refusal `json:"waiting,omitempty"`
+	StoppedBy   *Actor   `json:"stoppedBy,omitempty"`
+
+	// Approval is set while the turn is suspended, and Verdict once it has resumed.
+	Approval    *Approval `json:"approval,omitempty"`
+	SuspendedAt time.Time `json:"suspendedAt,omitzero"`
+	Verdict     *Verdict  `json:"verdict,omitempty"`
+
+	Ending Ending `json:"ending,omitzero"`
+}
+
+// A Verdict is the decision on an approval.
+type Verdict struct {
+	Approval Approval `json:"approval"`
+	Approved bool     `json:"approved"`
+	By       Actor    `json:"by"`
+	Comment  Text     `json:"comment"`
+}
+
+// An Ending is how a turn ended. Reason is empty if it was answered.
+type Ending struct {
+	Turn    int    `json:"turn"`
+	Seq     int64  `json:"seq"`
+	Reason  Reason `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Clone returns a State that Apply may change. It shares all that Apply replaces rather than edits.
+func (s *State) Clone() *State {
+	c := *s
+	c.Queues = slices.Clone(s.Queues)
+	return &c
+}
+
+// Queue returns the agent's queue, or nil if it never had one.
+func (s *State) Queue(agent string) *Queue {
+	for i := range s.Queues {
+		if s.Queues[i].Agent == agent {
+			return &s.Queues[i]
+		}
+	}
+	return nil
+}
+
+// Turn returns the agent's open turn, or nil.
+func (s *State) Turn(agent string) *Turn {
+	if q := s.Queue(agent); q != nil {
+		return q.Turn
+	}
+	return nil
+}
+
+// Closed reports whether the session has ended, in either way.
+func (s *State) Closed() bool { return s.Phase == Closed || s.Phase == ClosedAbnormally }
+
+// Busy reports whether any turn is open.
+func (s *State) Busy() bool {
+	return slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.Turn != nil })
+}
+
+// Pending counts the messages pending for all agents.
+func (s *State) Pending() (n int) {
+	for i := range s.Queues {
+		n += len(s.Queues[i].Pending)
+	}
+	return n
+}
+
+// BudgetSpent reports whether the session has used all the tokens that it may.
+func (s *State) BudgetSpent() bool {
+	return s.Session.TokenBudget > 0 && s.Usage.Total() >= s.Session.TokenBudget
+}
+
+// Active reports whether the agent takes messages.
+func (q *Queue) Active() bool { return q != nil && q.Attached && q.Activated }
+
+// Full reports whether the queue is at its ceiling.
+func (q *Queue) Full() bool { return len(q.Pending) >= q.Settings.MaxPending }
+
+// Suspended reports whether t is open and waits for a decision.
+func (t *Turn) Suspended() bool { return t != nil && t.Approval != nil }
+
+// findPending returns the queue in which a message is pending and its index there, or nil.
+func (s *State) findPending(id string) (*Queue, int) {
+	for i := range s.Queues {
+		if at := indexOf(s.Queues[i].Pending, id); at >= 0 {
+			return &s.Queues[i], at
+		}
+	}
+	return nil, 0
+}
+
+func indexOf(messages []Message, id string) int {
+	return slices.IndexFunc(messages, func(m Message) bool { return m.ID == id })
+}

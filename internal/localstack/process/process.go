@@ -59,6 +59,13 @@ func (p *Process) Start() error {
 	return p.spawn()
 }
 
+// Configure replaces Args and Env for later runs.
+func (p *Process) Configure(args, env []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.Args, p.Env = args, env
+}
+
 func (p *Process) spawn() error {
 	log, err := os.OpenFile(p.LogFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {

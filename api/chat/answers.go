@@ -1,0 +1,160 @@
+package chat
+
+import "time"
+
+// A Receipt says that a message is committed, and what has become of it so far.
+type Receipt struct {
+	ID string `json:"id"`
+	// Seq is the message's place in the log. Follow after it to see the answer.
+	Seq      int64    `json:"seq"`
+	Delivery Delivery `json:"delivery"`
+	// Position is the message's place in its queue, from 1, while it is pending.
+	Position int  `json:"position,omitempty"`
+	Fate     Fate `json:"fate"`
+}
+
+// Delivery says whether a message has reached a turn.
+type Delivery string
+
+// The values of Delivery.
+const (
+	DeliveryDelivered Delivery = "delivered"
+	DeliveryQueued    Delivery = "queued"
+	// DeliveryDropped answers the repeat of a message that was cancelled, or failed while it was pending.
+	DeliveryDropped Delivery = "dropped"
+)
+
+// A TurnResult names the turn that was stopped, continued or resumed.
+type TurnResult struct {
+	Agent string `json:"agent"`
+	Turn  int    `json:"turn"`
+	// Seq is the end of the log when the answer was given.
+	Seq int64 `json:"seq"`
+	// Open is false once the turn has ended.
+	Open bool `json:"open"`
+}
+
+// A Head is the end of a log.
+type Head struct {
+	Seq int64 `json:"seq"`
+}
+
+// A Page is a stretch of a log, oldest first. A page of large events is shorter than its limit.
+type Page struct {
+	Events []Event `json:"events"`
+	// More says that events follow these.
+	More  bool   `json:"more"`
+	LogID string `json:"logID"`
+	// Seq is the end of the log.
+	Seq int64 `json:"seq"`
+}
+
+// A Transcript is a stretch of the conversation as people read it, oldest first.
+type Transcript struct {
+	Entries []Entry `json:"entries"`
+	// More says that the log goes further back. Before is the cursor that reads on from there.
+	More   bool   `json:"more"`
+	Before int64  `json:"before,omitempty"`
+	LogID  string `json:"logID"`
+	// Seq is where the log ended just before these were read. Following after it misses nothing,
+	// though the first events may be among the entries already.
+	Seq int64 `json:"seq"`
+}
+
+// A Snapshot is the state of a session at one seq, and what the rules derive from it.
+type Snapshot struct {
+	State
+	LogID   string  `json:"logID"`
+	Derived Derived `json:"derived"`
+}
+
+// Derived is what a client would otherwise need the rules for.
+type Derived struct {
+	// Queues are by agent.
+	Queues map[string]QueueView `json:"queues"`
+	// Handoffs are by id, and take the project's other sessions into account.
+	Handoffs map[string]HandoffPhase `json:"handoffs"`
+	// Previews hold the first KiB of each pending message and offered summary, by the seq of its text.
+	Previews map[int64]string `json:"previews"`
+	// Pending counts the messages pending for all agents.
+	Pending     int  `json:"pending"`
+	BudgetSpent bool `json:"budgetSpent"`
+	// CannotReopen says why the session cannot be reopened, whoever asks. It is nil if it can.
+	CannotReopen *Refusal `json:"cannotReopen,omitempty"`
+}
+
+// A QueueView says what can be done with one agent.
+type QueueView struct {
+	// Active means that the agent takes messages.
+	Active bool `json:"active"`
+	// Busy means that a turn is open, and Suspended that it waits for a decision.
+	Busy      bool `json:"busy"`
+	Suspended bool `json:"suspended"`
+	Full      bool `json:"full"`
+	// Queues means that a message sent now would wait.
+	Queues bool `json:"queues"`
+	// Continuable means that the last turn was cut short and can be continued now.
+	Continuable bool `json:"continuable"`
+	// CannotSend is the refusal that a message sent now would get, or nil.
+	CannotSend *Refusal `json:"cannotSend,omitempty"`
+}
+
+// A Delta is a fragment of a reply that is still being written.
+type Delta struct {
+	Agent string `json:"agent"`
+	Turn  int    `json:"turn"`
+	// Run is the seq of the event that began this call to the agent. A turn that resumes after an
+	// approval, or changes hands, starts a new run with a new text.
+	Run int64 `json:"run"`
+	// Offset is how many bytes of UTF-8 come before Text in this run.
+	Offset int    `json:"offset"`
+	Text   string `json:"text"`
+}
+
+// Permissions say who the caller is and what RBAC lets them do with one session.
+type Permissions struct {
+	User   string   `json:"user"`
+	Groups []string `json:"groups"`
+	Can    Can      `json:"can"`
+}
+
+// Can holds one answer for each action. The rules may still refuse what RBAC allows.
+type Can struct {
+	Read      bool `json:"read"`
+	Heartbeat bool `json:"heartbeat"`
+	Send      bool `json:"send"`
+	Edit      bool `json:"edit"`
+	Cancel    bool `json:"cancel"`
+	Stop      bool `json:"stop"`
+	Continue  bool `json:"continue"`
+	Decide    bool `json:"decide"`
+	HandOff   bool `json:"handOff"`
+	Erase     bool `json:"erase"`
+
+	// These are done on the resources.
+	Create  bool `json:"create"`
+	Close   bool `json:"close"`
+	Reopen  bool `json:"reopen"`
+	Execute bool `json:"execute"`
+	Budget  bool `json:"budget"`
+	Delete  bool `json:"delete"`
+}
+
+// LogInfo describes one log of a namespace.
+type LogInfo struct {
+	LogID string `json:"logID"`
+	// Session is the name of the Session that has the log, or had it last.
+	Session string `json:"session"`
+	// Retained means that this Session is gone, so the log can be purged or taken by a new one.
+	Retained bool  `json:"retained"`
+	Seq      int64 `json:"seq"`
+	// ClosedAt is zero while the log is open.
+	ClosedAt time.Time `json:"closedAt,omitzero"`
+}
+
+// A LogList is a page of a namespace's logs, in the order of their ids.
+type LogList struct {
+	Items []LogInfo `json:"items"`
+	// More says that logs follow these. Ask for those after the last id.
+	More bool `json:"more"`
+}

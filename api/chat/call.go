@@ -1,0 +1,134 @@
+package chat
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"time"
+)
+
+// A call is one request, however often it is sent.
+type call struct {
+	method, path string
+	body         any
+	// once marks a request that could act twice, and so is not sent again if it may have acted.
+	once bool
+	// doubtful is set when an attempt may have taken effect although it failed.
+	doubtful bool
+}
+
+// do sends a call until it is answered, or repeating it is unsafe or has gone on for too long.
+func do[Answer any](ctx context.Context, c *Client, call *call) (*Answer, error) {
+	var body []byte
+	if call.body != nil {
+		var err error
+		if body, err = json.Marshal(call.body); err != nil {
+			return nil, fmt.Errorf("encoding the request: %w", err)
+		}
+	}
+	giveUp := time.Now().Add(c.RetryFor)
+	for attempt := 0; ; attempt++ {
+		answer := new(Answer)
+		err := c.exchange(ctx, call, body, answer)
+		if err == nil {
+			return answer, nil
+		}
+		call.doubtful = call.doubtful || mayHaveActed(err)
+		wait := backoff(attempt, err)
+		if !temporary(err) || call.once && call.doubtful || time.Until(giveUp) < wait || !pause(ctx, wait) {
+			return nil, errors.Join(err, unreported(ctx, err))
+		}
+	}
+}
+
+// unreported is the context's error, unless err holds it already.
+func unreported(ctx context.Context, err error) error {
+	if errors.Is(err, ctx.Err()) {
+		return nil
+	}
+	return ctx.Err()
+}
+
+func (c *Client) exchange(ctx context.Context, call *call, body []byte, answer any) error {
+	resp, err := c.open(ctx, call.method, call.path, body)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	data, err := io.ReadAll(resp.Body)
+	if err == nil {
+		err = json.Unmarshal(data, answer)
+	}
+	if err != nil {
+		return fmt.Errorf("reading the answer to %s %s: %w", call.method, call.path, err)
+	}
+	return nil
+}
+
+// open makes one attempt. After a failure that another server might not have, the next one is used.
+func (c *Client) open(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+	current := c.current.Load()
+	req, err := http.NewRequestWithContext(ctx, method, c.urls[int(current)%len(c.urls)]+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, fmt.Errorf("making the request: %w", err)
+	}
+	if body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	resp, err := c.http.Do(req)
+	if err == nil {
+		if resp.StatusCode < http.StatusMultipleChoices {
+			return resp, nil
+		}
+		err = readError(resp)
+		_ = resp.Body.Close()
+	}
+	if temporary(err) && ctx.Err() == nil {
+		c.current.CompareAndSwap(current, current+1)
+	}
+	return nil, err
+}
+
+// temporary reports whether the same request may succeed later.
+func temporary(err error) bool {
+	if e, ok := errors.AsType[*Error](err); ok {
+		// The API server answers for a replica that it lost with any of the 5xx, and no Retry-After.
+		return e.Code == http.StatusTooManyRequests || e.Code > http.StatusInternalServerError
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notJSON := errors.AsType[*json.SyntaxError](err)
+	return !untrusted && !notJSON
+}
+
+func mayHaveActed(err error) bool {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code >= http.StatusInternalServerError && e.Reason != Overloaded && !e.Reason.Temporary()
+	}
+	op, ok := errors.AsType[*net.OpError](err)
+	return !ok || op.Op != "dial"
+}
+
+// backoff doubles from 50 ms to 3.2 s, or is what the server asked for, with jitter on top.
+func backoff(attempt int, err error) time.Duration {
+	wait := 50 * time.Millisecond << min(attempt, 6)
+	if e, ok := errors.AsType[*Error](err); ok {
+		wait = max(wait, e.RetryAfter)
+	}
+	return wait + rand.N(wait/4) //nolint:gosec // Jitter needs no secrecy.
+}
+
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,86 @@
+package chat
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"parley.dev/parley/internal/conversation"
+)
+
+// The reasons that come from the API itself and not from the rules.
+const (
+	Unauthorized     = Reason(metav1.StatusReasonUnauthorized)
+	Forbidden        = Reason(metav1.StatusReasonForbidden)
+	NotFound         = Reason(metav1.StatusReasonNotFound)
+	MethodNotAllowed = Reason(metav1.StatusReasonMethodNotAllowed)
+	InternalError    = Reason(metav1.StatusReasonInternalError)
+	// RequestTimeout is a body that did not arrive in time.
+	RequestTimeout Reason = "RequestTimeout"
+	// LogReplaced tells a follower that the Session of that name now has another log.
+	LogReplaced Reason = "LogReplaced"
+	// Overloaded is a request past one of the server's limits. Nothing was done.
+	Overloaded Reason = "Overloaded"
+	// Unavailable is a request that needs Postgres or the API server while it cannot be reached.
+	// It may have taken effect.
+	Unavailable Reason = "Unavailable"
+)
+
+// An Error is an answer other than success.
+type Error struct {
+	// Code is the HTTP status.
+	Code    int
+	Reason  Reason
+	Message string
+	// RetryAfter is set when the same request may succeed later.
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string { return string(e.Reason) + ": " + e.Message }
+
+// Status gives the error as it is sent. It also makes k8s.io/apimachinery/pkg/api/errors understand it.
+func (e *Error) Status() metav1.Status {
+	status := metav1.Status{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
+		Status:   metav1.StatusFailure,
+		Code:     int32(e.Code), //nolint:gosec // An HTTP status has three digits.
+		Reason:   metav1.StatusReason(e.Reason),
+		Message:  e.Message,
+	}
+	if e.RetryAfter > 0 {
+		status.Details = &metav1.StatusDetails{RetryAfterSeconds: int32(e.RetryAfter.Seconds())}
+	}
+	return status
+}
+
+// ReasonOf returns the name of the server's answer in err, or "" if there was none.
+func ReasonOf(err error) Reason {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Reason
+	}
+	return ""
+}
+
+// readError takes a Status, or the plain text of a proxy on the way.
+func readError(resp *http.Response) *Error {
+	const maxBody, maxMessage = 64 << 10, 512
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxBody))
+	var status metav1.Status
+	if json.Unmarshal(body, &status) != nil || status.Kind != "Status" {
+		status = metav1.Status{Message: strings.TrimSpace(conversation.Clip(string(body), maxMessage))}
+	}
+	e := &Error{Code: resp.StatusCode, Reason: Reason(status.Reason), Message: status.Message}
+	if e.Reason == "" {
+		e.Reason = Reason(strings.ReplaceAll(http.StatusText(e.Code), " ", ""))
+	}
+	if seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16); err == nil {
+		e.RetryAfter = time.Duration(seconds) * time.Second
+	}
+	return e
+}

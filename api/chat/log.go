@@ -1,0 +1,115 @@
+package chat
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+	"strconv"
+)
+
+// A Log is a handle for reading one log. Wherever it takes a limit, 0 means [DefaultLimit].
+type Log struct {
+	client *Client
+	path   string
+}
+
+// Page returns the events after a seq.
+func (l *Log) Page(ctx context.Context, after int64, limit int) (*Page, error) {
+	return do[Page](ctx, l.client, l.get("/log", query{}.number("after", after).number("limit", int64(limit))))
+}
+
+// Tail returns the newest n events. If they are too large for one page it returns the first of them.
+func (l *Log) Tail(ctx context.Context, n int) (*Page, error) {
+	return do[Page](ctx, l.client, l.get("/log", query{"tail": {strconv.Itoa(n)}}))
+}
+
+// Events yields the events after a seq, up to where the log ended at the start, holding one page at
+// a time. An error ends it.
+func (l *Log) Events(ctx context.Context, after int64) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		var first *Page
+		for seq, q := after, (query{}).number("limit", MaxLimit); first == nil || seq < first.Seq; {
+			page, err := do[Page](ctx, l.client, l.get("/log", q.number("after", seq)))
+			if err != nil {
+				yield(Event{}, err)
+				return
+			}
+			if first == nil {
+				first = &Page{Seq: page.Seq}
+				q.text("logID", page.LogID)
+			}
+			for _, e := range page.Events {
+				if seq = e.Seq; seq > first.Seq || !yield(e, nil) {
+					return
+				}
+			}
+			if !page.More {
+				return
+			}
+		}
+	}
+}
+
+// State returns the state at a seq, or the present one if at is 0.
+func (l *Log) State(ctx context.Context, at int64) (*Snapshot, error) {
+	return do[Snapshot](ctx, l.client, l.get("/state", query{}.number("at", at)))
+}
+
+// Transcript returns the entries before a seq, or the newest if before is 0.
+func (l *Log) Transcript(ctx context.Context, before int64, limit int) (*Transcript, error) {
+	return do[Transcript](ctx, l.client, l.get("/transcript", query{}.number("before", before).number("limit", int64(limit))))
+}
+
+// Erase removes text from the log and its forks, for good. It returns the seq of the event that says so.
+func (l *Log) Erase(ctx context.Context, r ErasureRequest) (*Head, error) {
+	return do[Head](ctx, l.client, l.post("/erasures", r))
+}
+
+// Logs returns a page of a namespace's logs: those whose id comes after the given one, which may be empty.
+func (c *Client) Logs(ctx context.Context, namespace, after string, limit int) (*LogList, error) {
+	q := query{}.text("after", after).number("limit", int64(limit))
+	return do[LogList](ctx, c, &call{method: http.MethodGet, path: namespacePath(namespace) + "/logs" + q.String()})
+}
+
+// Purge destroys a retained log. One that a Session has is refused with [LogInUse].
+func (c *Client) Purge(ctx context.Context, namespace, logID string) error {
+	purge := &call{method: http.MethodDelete, path: c.Log(namespace, logID).path}
+	_, err := do[Head](ctx, c, purge)
+	if purge.doubtful && ReasonOf(err) == LogPurged {
+		return nil
+	}
+	return err
+}
+
+func (l *Log) get(path string, q query) *call {
+	return &call{method: http.MethodGet, path: l.path + path + q.String()}
+}
+
+func (l *Log) post(path string, body any) *call {
+	return &call{method: http.MethodPost, path: l.path + path, body: body}
+}
+
+// A query leaves out what is zero.
+type query url.Values
+
+func (q query) text(name, value string) query {
+	if value != "" {
+		q[name] = []string{value}
+	}
+	return q
+}
+
+func (q query) number(name string, value int64) query {
+	if value != 0 {
+		q[name] = []string{strconv.FormatInt(value, 10)}
+	}
+	return q
+}
+
+func (q query) String() string {
+	if len(q) == 0 {
+		return ""
+	}
+	return "?" + url.Values(q).Encode()
+}

@@ -1,0 +1,66 @@
+package chat
+
+// SendRequest is the body of POST /messages.
+type SendRequest struct {
+	Agent string `json:"agent"`
+	Text  string `json:"text"`
+	// ID is accepted once per log, which makes repeating a request safe. The client makes one if it is empty.
+	ID string `json:"id,omitempty"`
+	// Language is a tag such as en or pt-BR.
+	Language string `json:"language,omitempty"`
+	// Command makes this an instruction, which runs now or is refused, and never queues.
+	Command string `json:"command,omitempty"`
+	// Interrupt stops the open turn, so that the message is read at once.
+	Interrupt bool `json:"interrupt,omitempty"`
+	// OnBehalfOf names an application's end user. The sender is then the pair of both.
+	OnBehalfOf string `json:"onBehalfOf,omitempty"`
+}
+
+// EditRequest is the body of PATCH /messages/{id}.
+type EditRequest struct {
+	Text       string `json:"text"`
+	OnBehalfOf string `json:"onBehalfOf,omitempty"`
+}
+
+// TurnRequest is the body of POST /stop and POST /continue.
+type TurnRequest struct {
+	Agent string `json:"agent"`
+	// Turn keeps a late or repeated request from hitting another turn. 0 means the newest.
+	Turn       int    `json:"turn,omitempty"`
+	OnBehalfOf string `json:"onBehalfOf,omitempty"`
+}
+
+// DecisionRequest is the body of POST /decision.
+type DecisionRequest struct {
+	Agent string `json:"agent"`
+	// Approval is the id of the approval that the turn waits for.
+	Approval string `json:"approval"`
+	// Approved is required, so that leaving it out denies nothing by accident.
+	Approved   *bool  `json:"approved"`
+	Comment    string `json:"comment,omitempty"`
+	OnBehalfOf string `json:"onBehalfOf,omitempty"`
+}
+
+// HandoffRequest is the body of POST /handoffs.
+type HandoffRequest struct {
+	From       string `json:"from"`
+	To         string `json:"to"`
+	Summary    string `json:"summary"`
+	OnBehalfOf string `json:"onBehalfOf,omitempty"`
+}
+
+// ErasureRequest is the body of POST /erasures. It takes exactly one of its fields.
+type ErasureRequest struct {
+	// MessageID takes a message, with its edits and its refused attempts.
+	MessageID string `json:"messageId,omitempty"`
+	// Seq takes the text of one event, such as a reply.
+	Seq int64 `json:"seq,omitempty"`
+	// Sender takes everything that one sender wrote.
+	Sender *Sender `json:"sender,omitempty"`
+}
+
+// A Sender is a user, or an application together with one of its end users.
+type Sender struct {
+	Name       string `json:"name"`
+	OnBehalfOf string `json:"onBehalfOf,omitempty"`
+}

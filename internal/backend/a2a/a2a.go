@@ -1,0 +1,162 @@
+// Package a2a speaks the Agent2Agent protocol, 1.0 and 0.3, over JSON-RPC.
+//
+// A turn is a task in the one context that a log has with the agent. A task
+// outlives its connection and servers need not deduplicate messages, so once a
+// message is sent, the only requests that follow are reads and a cancel.
+package a2a
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2aclient"
+
+	"parley.dev/parley/internal/backend/egress"
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
+)
+
+// An Agent is an A2A server.
+type Agent struct {
+	client *http.Client
+	url    *url.URL
+	token  string
+	policy egress.Policy
+	peer   atomic.Pointer[peer]
+}
+
+// New returns the agent whose card is at or under u. The token may be empty.
+func New(transport http.RoundTripper, u *url.URL, token string, policy egress.Policy) *Agent {
+	return &Agent{client: &http.Client{Transport: transport}, url: u, token: token, policy: policy}
+}
+
+// Send starts a task, or answers the one that is waiting for input, and follows it until it settles.
+func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
+	ctx = a2aclient.AttachServiceParams(ctx, a.headers())
+	p, err := a.discover(ctx)
+	if err != nil {
+		return err
+	}
+	c := &call{peer: p, x: x, headers: a.headers()}
+	message, err := c.compose(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.send(ctx, message); err != nil {
+		a.peer.CompareAndSwap(p, nil) // the agent may have moved
+		return err
+	}
+	return c.conclude(ctx)
+}
+
+// Recover follows the task that a lost runner started.
+func (a *Agent) Recover(ctx context.Context, x *exchange.Exchange) error {
+	if x.Prompt.Remote.Task == "" {
+		return fmt.Errorf("%w: its id was never recorded", exchange.ErrLost)
+	}
+	ctx = a2aclient.AttachServiceParams(ctx, a.headers())
+	p, err := patiently(ctx, a.discover)
+	if err != nil {
+		return err
+	}
+	c := &call{peer: p, x: x, headers: a.headers(), task: recoveredTask(x.Prompt.Remote), attached: true}
+	x.Abandon = c.cancel
+	return c.conclude(ctx)
+}
+
+func (a *Agent) headers() a2aclient.ServiceParams {
+	headers := a2aclient.ServiceParams{}
+	headers.Append(sdk.SvcParamExtensions, hitlExtension)
+	if a.token != "" {
+		headers.Append("Authorization", "Bearer "+a.token)
+	}
+	return headers
+}
+
+// compose makes the message for the prompt. If the last call left a task waiting
+// for input, the message goes to that task, in the form that it asked for.
+func (c *call) compose(ctx context.Context) (*sdk.Message, error) {
+	p := &c.x.Prompt
+	text := p.Text
+	if p.Note != "" {
+		text = "[" + p.Note + "]\n\n" + text
+	}
+	m := sdk.NewMessage(sdk.MessageRoleUser, sdk.NewTextPart(text))
+	m.ContextID = p.Remote.Context
+
+	waiting, err := c.waitingTask(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var r request
+	if waiting != nil {
+		r = readRequest(waiting.Status.Message)
+	}
+	switch {
+	case p.Verdict != nil && r.decide == nil:
+		return nil, errors.New("the agent's task is no longer waiting for this decision")
+	case p.Verdict != nil:
+		m.Parts = sdk.ContentParts{sdk.NewTextPart(verdictText(p.Verdict))}
+		r.decide(m, p.Verdict)
+	case waiting == nil || r.decide != nil: // what someone says must never pass for an approval
+		return m, nil
+	case r.answer != nil:
+		r.answer(m, text)
+	}
+	m.TaskID, c.task = waiting.ID, continuedTask(waiting)
+	return m, nil
+}
+
+func (c *call) waitingTask(ctx context.Context) (*sdk.Task, error) {
+	id := sdk.TaskID(c.x.Prompt.Remote.Task)
+	if id == "" {
+		return nil, nil
+	}
+	t, err := c.peer.GetTask(ctx, &sdk.GetTaskRequest{ID: id})
+	switch {
+	case errors.Is(err, sdk.ErrTaskNotFound):
+		return nil, nil
+	case err != nil:
+		return nil, beforeSending("reading the task that asked for input", err)
+	case t.Status.State != sdk.TaskStateInputRequired:
+		return nil, nil
+	}
+	return t, nil
+}
+
+func verdictText(v *conversation.Verdict) string {
+	word := "Denied"
+	if v.Approved {
+		word = "Approved"
+	}
+	return strings.TrimSuffix(word+": "+v.Comment.Body, ": ")
+}
+
+// beforeSending marks the failure of a read as harmless to repeat, if it may pass.
+func beforeSending(doing string, err error) error {
+	err = fmt.Errorf("%s: %w", doing, err)
+	if status, ok := errors.AsType[*egress.StatusError](err); ok && status.Code < http.StatusInternalServerError || final(err) {
+		return err
+	}
+	return &exchange.NotStarted{Reason: conversation.BackendUnavailable, Err: err}
+}
+
+// final reports whether asking again would get the same answer.
+func final(err error) bool {
+	for _, answer := range []error{
+		sdk.ErrTaskNotFound, sdk.ErrMethodNotFound, sdk.ErrUnsupportedOperation, sdk.ErrInvalidParams,
+		sdk.ErrUnauthenticated, sdk.ErrUnauthorized, egress.ErrForbidden,
+	} {
+		if errors.Is(err, answer) {
+			return true
+		}
+	}
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	return tooLarge || conversation.ReasonOf(err) != ""
+}

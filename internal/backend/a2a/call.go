@@ -1,0 +1,176 @@
+package a2a
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2aclient"
+
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
+)
+
+const (
+	firstPoll = 50 * time.Millisecond
+	maxPoll   = 2 * time.Second
+
+	// patience is how long an agent may be unreachable before its task counts as lost.
+	patience = 30 * time.Second
+)
+
+// A call follows one task for one exchange.
+type call struct {
+	peer     *peer
+	headers  a2aclient.ServiceParams
+	x        *exchange.Exchange
+	task     task
+	attached bool
+	muted    bool // fragments may have been missed, so the rest would mislead
+}
+
+// send sends the message and reads what comes back on that connection. Once the
+// task is known, losing the connection is no failure.
+func (c *call) send(ctx context.Context, m *sdk.Message) error {
+	req := &sdk.SendMessageRequest{Message: m}
+	events := c.peer.SendStreamingMessage(ctx, req) // ranging over it again would send again
+	if !c.peer.streams {
+		req.Config = &sdk.SendMessageConfig{ReturnImmediately: true}
+		events = func(yield func(sdk.Event, error) bool) { yield(c.peer.SendMessage(ctx, req)) }
+	}
+	heard := false
+	for event, err := range events {
+		if err != nil && !heard {
+			return err
+		}
+		if err != nil {
+			break
+		}
+		heard = true
+		if err := c.observe(ctx, event); err != nil || c.task.settled() {
+			return err
+		}
+	}
+	if !heard || c.task.id == "" {
+		return exchange.ErrCut
+	}
+	return nil
+}
+
+func (c *call) observe(ctx context.Context, event sdk.Event) error {
+	fragment, err := c.task.apply(event)
+	if c.task.id != "" && c.x.Abandon == nil {
+		c.x.Abandon = c.cancel
+	}
+	// A task that has not moved on would be recovered as asking its old question again.
+	if !c.attached && c.task.id != "" && !c.task.unmoved() && !c.task.settled() {
+		c.attached = true
+		// If this fails, the answer is lost only if the runner is too: no reason to drop it now.
+		_ = c.x.Attach(ctx, c.task.remote())
+	}
+	if err != nil || c.muted {
+		return err
+	}
+	return c.x.Stream(fragment)
+}
+
+// conclude waits for the task to settle, and reports how it did.
+func (c *call) conclude(ctx context.Context) error {
+	err := c.follow(ctx)
+	t := &c.task
+	c.x.Usage = t.spent()
+	if err := cmp.Or(c.x.Settle(t.reply()), err); err != nil {
+		return err
+	}
+	c.x.Abandon = nil
+	c.x.Remote = &conversation.Remote{Context: cmp.Or(t.context, c.x.Prompt.Remote.Context)}
+
+	switch t.status.State {
+	case sdk.TaskStateCompleted:
+		return nil
+	case sdk.TaskStateInputRequired:
+		c.x.Remote.Task = string(t.id)
+		r := readRequest(t.status.Message)
+		if r.decide != nil {
+			c.x.Approval = &conversation.Approval{Summary: r.text}
+			return nil
+		}
+		return c.x.Settle(t.withQuestion(r.text))
+	}
+	state := strings.ToLower(strings.TrimPrefix(string(t.status.State), "TASK_STATE_"))
+	return fmt.Errorf("the agent's task ended as %s: %s", state, cmp.Or(messageText(t.status.Message), "it gave no reason"))
+}
+
+// follow reads the task until it settles. A subscription serves only to learn
+// when to look: it misses what came before it, and is an error on a finished task.
+func (c *call) follow(ctx context.Context) error {
+	c.muted = true
+	for poll := firstPoll; !c.task.settled(); poll = min(2*poll, maxPoll) {
+		snapshot, err := patiently(ctx, func(ctx context.Context) (*sdk.Task, error) {
+			return c.peer.GetTask(ctx, &sdk.GetTaskRequest{ID: c.task.id})
+		})
+		if err != nil {
+			return err
+		}
+		if err := c.observe(ctx, snapshot); err != nil || c.task.settled() {
+			return err
+		}
+		c.awaitChange(ctx)
+		if err := pause(ctx, poll); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *call) awaitChange(ctx context.Context) {
+	if !c.peer.streams {
+		return
+	}
+	// A task that settles just before the subscription starts may leave it silent for ever.
+	ctx, cancel := context.WithTimeout(ctx, 5*maxPoll)
+	defer cancel()
+	for event, err := range c.peer.SubscribeToTask(ctx, &sdk.SubscribeToTaskRequest{ID: c.task.id}) {
+		if status, ok := statusOf(event); err != nil || ok && c.task.settledBy(status) {
+			return
+		}
+	}
+}
+
+func (c *call) cancel(ctx context.Context) error {
+	_, err := c.peer.CancelTask(a2aclient.AttachServiceParams(ctx, c.headers), &sdk.CancelTaskRequest{ID: c.task.id})
+	return err
+}
+
+// patiently repeats a read while the agent may only be restarting. Its error
+// hides the cause's type, so that nobody takes it for leave to send again.
+func patiently[T any](ctx context.Context, read func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for poll := firstPoll; ; poll = min(2*poll, maxPoll) {
+		result, err := read(ctx)
+		if err == nil {
+			return result, nil
+		}
+		if final(err) || pause(ctx, poll) != nil {
+			if wrapper, ok := errors.AsType[*url.Error](err); ok {
+				err = wrapper.Err
+			}
+			return result, fmt.Errorf("%w: %s", exchange.ErrLost, err.Error())
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,253 @@
+package a2a
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"hash/crc32"
+	"reflect"
+	"slices"
+	"strings"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
+)
+
+const (
+	paragraph = "\n\n"
+
+	maxIDBytes   = 512 // ids are kept in the log
+	maxArtifacts = 1024
+)
+
+// A task is the fold of a remote task's events.
+type task struct {
+	id      sdk.TaskID
+	context string
+	status  sdk.TaskStatus
+	usage   conversation.Usage
+
+	artifacts []artifact
+	said      string // the last whole message while working, for agents that make no artifact
+	chunked   bool   // the reply is streaming as status messages, which an artifact will repeat
+
+	before  baseline
+	earlier *sdk.TaskStatus // what a continued task was waiting in, until it moves on
+}
+
+type artifact struct {
+	id   sdk.ArtifactID
+	text []byte
+}
+
+// A baseline is what a task had produced before this call continued it. It is
+// kept in the log for recovery, so it measures the text and does not hold it.
+type baseline struct {
+	Bytes    int                `json:"bytes,omitempty"`
+	Checksum uint32             `json:"checksum,omitempty"`
+	Usage    conversation.Usage `json:"usage,omitzero"`
+}
+
+func continuedTask(waiting *sdk.Task) task {
+	var t task
+	_, _ = t.apply(waiting) // whatever is wrong with it is found again at the next event
+	text := t.artifactText()
+	t.before = baseline{len(text), crc32.ChecksumIEEE([]byte(text)), t.usage}
+	t.earlier, t.said = &waiting.Status, ""
+	return t
+}
+
+func recoveredTask(r conversation.Remote) task {
+	t := task{id: sdk.TaskID(r.Task), context: r.Context}
+	_ = json.Unmarshal([]byte(r.Data), &t.before) // there is none for a new task
+	return t
+}
+
+func (t *task) remote() conversation.Remote {
+	r := conversation.Remote{Context: t.context, Task: string(t.id)}
+	if t.before != (baseline{}) {
+		data, _ := json.Marshal(t.before) // numbers always encode
+		r.Data = string(data)
+	}
+	return r
+}
+
+// apply folds an event in, and returns the fragment that it adds to the reply.
+func (t *task) apply(event sdk.Event) (fragment string, err error) {
+	info := event.TaskInfo()
+	if max(len(info.TaskID), len(info.ContextID)) > maxIDBytes {
+		return "", errors.New("the agent's task or context id is too long to record")
+	}
+	t.id, t.context = cmp.Or(t.id, info.TaskID), cmp.Or(t.context, info.ContextID)
+	if usage, ok := readUsage(event.Meta()); ok {
+		t.usage = usage
+	}
+	if status, ok := statusOf(event); ok && !t.stale(status) {
+		t.status, t.earlier = status, nil
+	}
+
+	switch e := event.(type) {
+	case *sdk.Task:
+		t.applySnapshot(e)
+	case *sdk.Message:
+		// On its own, a message is the whole answer. Within a working task it is only a remark.
+		if t.said = messageText(e); t.status.State == sdk.TaskStateUnspecified || t.unmoved() {
+			t.status, t.earlier = sdk.TaskStatus{State: sdk.TaskStateCompleted, Message: e}, nil
+		}
+	case *sdk.TaskStatusUpdateEvent:
+		fragment = t.applyProgress(e)
+	case *sdk.TaskArtifactUpdateEvent:
+		fragment = t.applyArtifact(e.Artifact, e.Append)
+	}
+
+	size := 0
+	for _, a := range t.artifacts {
+		size += len(a.text)
+	}
+	if size-t.before.Bytes > conversation.MaxReplyBytes || len(t.artifacts) > maxArtifacts {
+		return "", exchange.ErrTooLarge
+	}
+	return fragment, nil
+}
+
+func (t *task) applySnapshot(snapshot *sdk.Task) {
+	t.artifacts = nil
+	for _, a := range snapshot.Artifacts[:min(len(snapshot.Artifacts), maxArtifacts+1)] {
+		t.applyArtifact(a, false)
+	}
+	// The history ends with what the agent has said since it was last spoken to.
+	if n := len(snapshot.History); n > 0 && !t.unmoved() {
+		if last := snapshot.History[n-1]; last != nil && last.Role == sdk.MessageRoleAgent && !isChunk(last.Metadata) {
+			t.said = cmp.Or(messageText(last), t.said)
+		}
+	}
+}
+
+func (t *task) applyProgress(e *sdk.TaskStatusUpdateEvent) (fragment string) {
+	m := e.Status.Message
+	switch {
+	case e.Status.State != sdk.TaskStateWorking || m == nil || m.Role == sdk.MessageRoleUser:
+	case isChunk(e.Metadata) || isChunk(m.Metadata):
+		t.chunked = true
+		return messageText(m)
+	default:
+		t.said = cmp.Or(messageText(m), t.said)
+	}
+	return ""
+}
+
+func (t *task) applyArtifact(a *sdk.Artifact, appended bool) (fragment string) {
+	if a == nil {
+		return ""
+	}
+	text := partsText(a.Parts)
+	switch i := slices.IndexFunc(t.artifacts, func(have artifact) bool { return have.id == a.ID }); {
+	case text == "":
+	case i < 0:
+		if fragment = text; len(t.artifacts) > 0 && t.before.Bytes == 0 {
+			fragment = paragraph + text
+		}
+		t.artifacts = append(t.artifacts, artifact{a.ID, []byte(text)})
+	case appended:
+		t.artifacts[i].text, fragment = append(t.artifacts[i].text, text...), text
+	default:
+		if added, grew := strings.CutPrefix(text, string(t.artifacts[i].text)); grew {
+			fragment = added
+		}
+		t.artifacts[i].text = []byte(text)
+	}
+	if t.chunked {
+		return ""
+	}
+	return fragment
+}
+
+func statusOf(event sdk.Event) (sdk.TaskStatus, bool) {
+	switch e := event.(type) {
+	case *sdk.Task:
+		return e.Status, true
+	case *sdk.TaskStatusUpdateEvent:
+		return e.Status, true
+	}
+	return sdk.TaskStatus{}, false
+}
+
+// stale recognises the question just answered: servers open a continued task's stream with it.
+func (t *task) stale(s sdk.TaskStatus) bool {
+	return t.earlier != nil && reflect.DeepEqual(s, *t.earlier)
+}
+
+func (t *task) unmoved() bool { return t.earlier != nil }
+
+// settledBy is false for auth-required, which a task leaves with no word from its client.
+func (t *task) settledBy(s sdk.TaskStatus) bool {
+	return !t.stale(s) && (s.State.Terminal() || s.State == sdk.TaskStateInputRequired)
+}
+
+func (t *task) settled() bool { return t.settledBy(t.status) }
+
+func (t *task) spent() conversation.Usage {
+	return conversation.Usage{
+		InputTokens:  max(t.usage.InputTokens-t.before.Usage.InputTokens, 0),
+		OutputTokens: max(t.usage.OutputTokens-t.before.Usage.OutputTokens, 0),
+	}
+}
+
+func (t *task) artifactText() string {
+	texts := make([]string, len(t.artifacts))
+	for i, a := range t.artifacts {
+		texts[i] = string(a.text)
+	}
+	return strings.Join(texts, paragraph)
+}
+
+// reply is what this call added to the artifacts or, failing that, the agent's last word.
+func (t *task) reply() string {
+	text := t.artifactText()
+	if n := t.before.Bytes; n > 0 && n <= len(text) && crc32.ChecksumIEEE([]byte(text[:n])) == t.before.Checksum {
+		text = strings.TrimPrefix(text[n:], paragraph)
+	}
+	if t.status.State == sdk.TaskStateCompleted {
+		return cmp.Or(text, messageText(t.status.Message), t.said)
+	}
+	return text
+}
+
+func (t *task) withQuestion(question string) string {
+	reply := t.reply()
+	if reply == "" || strings.HasSuffix(reply, question) {
+		return cmp.Or(reply, question, t.said)
+	}
+	return reply + paragraph + question
+}
+
+func messageText(m *sdk.Message) string {
+	if m == nil {
+		return ""
+	}
+	return partsText(m.Parts)
+}
+
+// partsText renders what a person should read: text as it is, data as JSON, a file by its name or URL.
+func partsText(parts sdk.ContentParts) string {
+	var b strings.Builder
+	for _, part := range parts {
+		if part == nil || isWorkings(part.Metadata) {
+			continue
+		}
+		switch content := part.Content.(type) {
+		case sdk.Text:
+			b.WriteString(string(content))
+		case sdk.Data:
+			data, _ := json.Marshal(content.Value) // it was decoded from JSON
+			b.Write(data)
+		case sdk.URL:
+			b.WriteString("[file: " + string(content) + "]")
+		case sdk.Raw:
+			b.WriteString("[file: " + cmp.Or(part.Filename, "unnamed") + ", not kept]")
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,76 @@
+package backend
+
+import (
+	"bufio"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"parley.dev/parley/internal/backend/egress"
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
+)
+
+const maxMessageBytes = 1 << 10
+
+// A failure is what an attempt's error means for the turn.
+type failure struct {
+	reason  conversation.Reason
+	message string
+
+	repeat bool          // the attempt surely had no effect, and another may succeed
+	atOnce bool          // and nothing is gained by waiting
+	after  time.Duration // the wait that the agent asked for
+}
+
+// judge is the one place that decides whether a call may be repeated.
+func judge(err error, credential string) failure {
+	f := failure{reason: conversation.AgentFailed, message: describe(err, credential)}
+	status, answered := errors.AsType[*egress.StatusError](err)
+	unsent, wasUnsent := errors.AsType[*egress.UnsentError](err)
+	notStarted, wasNotStarted := errors.AsType[*exchange.NotStarted](err)
+	_, bodyTooLarge := errors.AsType[*http.MaxBytesError](err)
+
+	switch {
+	case errors.Is(err, exchange.ErrLost):
+		f.reason = conversation.TurnInterrupted
+	case errors.Is(err, egress.ErrForbidden):
+		f.reason = conversation.BackendInvalid
+	case wasNotStarted:
+		f.reason, f.repeat = notStarted.Reason, true
+	case wasUnsent:
+		f.reason, f.repeat, f.atOnce = conversation.BackendUnavailable, true, unsent.Stale
+	case answered && status.Code == http.StatusTooManyRequests:
+		f.reason, f.repeat = conversation.RateLimited, true
+	case answered && status.Code == http.StatusServiceUnavailable && status.RetryAfter != "":
+		f.reason, f.repeat = conversation.BackendUnavailable, true
+	case answered && status.Code == http.StatusRequestEntityTooLarge, errors.Is(err, exchange.ErrOverflow):
+		f.reason = conversation.ContextOverflow
+	case errors.Is(err, exchange.ErrTooLarge), errors.Is(err, bufio.ErrTooLong), bodyTooLarge:
+		f.reason, f.message = conversation.ReplyTooLarge, exchange.ErrTooLarge.Error()
+	case conversation.ReasonOf(err) != "":
+		f.reason = conversation.ReasonOf(err)
+	}
+	if f.repeat && answered {
+		// Why a turn waits is shown widely, so it leaves out the agent's own words.
+		f.message, f.after = status.Status(), status.Delay(time.Now())
+	}
+	return f
+}
+
+// describe gives err as one short line, without the URL or the credential.
+func describe(err error, credential string) string {
+	if refusal, ok := errors.AsType[*conversation.Refusal](err); ok {
+		return refusal.Message
+	}
+	text := err.Error()
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		text = strings.Replace(text, wrapper.Error(), wrapper.Err.Error(), 1)
+	}
+	if credential != "" {
+		text = strings.ReplaceAll(text, credential, "[redacted]")
+	}
+	return strings.Join(strings.Fields(conversation.Clip(text, maxMessageBytes)), " ")
+}

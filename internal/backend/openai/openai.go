@@ -1,0 +1,114 @@
+// Package openai speaks the Chat Completions API of OpenAI, vLLM, Ollama, llama.cpp and the like.
+package openai
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/backend/egress"
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
+)
+
+// An Agent is a model.
+type Agent struct {
+	completions sdk.ChatCompletionService
+	settings    sdk.ChatCompletionNewParams
+	system      string
+}
+
+// New returns the model that spec describes, at base. The key may be empty.
+func New(transport http.RoundTripper, base *url.URL, key string, spec *v1alpha1.ModelBackend) *Agent {
+	options := []option.RequestOption{
+		option.WithHTTPClient(&http.Client{Transport: transport}),
+		option.WithBaseURL(base.String()),
+		option.WithMaxRetries(0),
+	}
+	if key != "" {
+		options = append(options, option.WithAPIKey(key))
+	}
+	// Unlike sdk.NewClient, a service's own constructor takes nothing from the environment.
+	a := &Agent{completions: sdk.NewChatCompletionService(options...), system: spec.SystemPrompt}
+	a.settings.Model = spec.Model
+	a.settings.StreamOptions.IncludeUsage = sdk.Bool(true)
+	// OpenAI's reasoning models refuse the limit's old name, and some other servers ignore the new.
+	switch limit := sdk.Int(int64(spec.MaxTokens)); {
+	case spec.MaxTokens == 0:
+	case hostedByOpenAI(base):
+		a.settings.MaxCompletionTokens = limit
+	default:
+		a.settings.MaxTokens = limit
+	}
+	return a
+}
+
+func hostedByOpenAI(base *url.URL) bool {
+	host := strings.ToLower(base.Hostname())
+	return strings.HasSuffix(host, ".openai.com") || strings.HasSuffix(host, ".azure.com")
+}
+
+// Send streams a completion of the dialogue.
+func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
+	stream := a.completions.NewStreaming(ctx, a.params(&x.Prompt))
+	defer stream.Close()
+
+	finished := false
+	for stream.Next() {
+		chunk := stream.Current()
+		if chunk.JSON.Usage.Valid() {
+			x.Usage = conversation.Usage{InputTokens: chunk.Usage.PromptTokens, OutputTokens: chunk.Usage.CompletionTokens}
+		}
+		if len(chunk.Choices) == 0 {
+			continue
+		}
+		choice := &chunk.Choices[0]
+		if err := x.Stream(choice.Delta.Content + choice.Delta.Refusal); err != nil {
+			return err
+		}
+		switch choice.FinishReason {
+		case "":
+		case "content_filter", "error", "abort":
+			return fmt.Errorf("%w: the finish reason is %s", exchange.ErrCut, choice.FinishReason)
+		default:
+			finished = true
+		}
+	}
+	switch {
+	case finished: // whatever came after can have cost only the usage
+		return nil
+	case stream.Err() != nil:
+		return explain(stream.Err())
+	}
+	return exchange.ErrCut // the SDK takes an early end for a normal one
+}
+
+func (a *Agent) params(p *conversation.Prompt) sdk.ChatCompletionNewParams {
+	params := a.settings
+	if a.system != "" {
+		params.Messages = append(params.Messages, sdk.SystemMessage(a.system))
+	}
+	for _, line := range p.Dialogue() {
+		if line.Role == conversation.RoleUser {
+			params.Messages = append(params.Messages, sdk.UserMessage(line.Text))
+		} else {
+			params.Messages = append(params.Messages, sdk.AssistantMessage(line.Text))
+		}
+	}
+	return params
+}
+
+func explain(err error) error {
+	// An account out of credit is answered with 429 too, but waiting does not help it.
+	if status, ok := errors.AsType[*egress.StatusError](err); ok && strings.Contains(status.Body, "insufficient_quota") {
+		return errors.New(status.Error())
+	}
+	return exchange.ModelError(err)
+}

@@ -1,0 +1,136 @@
+// Package backend calls agents. A Pool turns an AgentBackend into a client of
+// its protocol, and holds what is the same for all of them: when a call is
+// repeated, how long it may take, and what its failure is called.
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/backend/egress"
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
+)
+
+// forgetAfter is how long a target is kept, so that those of deleted AgentBackends do not pile up.
+const forgetAfter = time.Hour
+
+// ErrStopped, as the cause of a call's context, cancels the remote work too.
+// Any other cause leaves it running, for another runner to recover.
+var ErrStopped = errors.New("the turn was stopped")
+
+// Options configure a Pool.
+type Options struct {
+	// AllowLoopback admits agents on the manager's own host.
+	AllowLoopback bool
+	// SecretTTL is how long a Secret's value is used before it is read again. The default is 3 s.
+	SecretTTL time.Duration
+}
+
+// A Call is one turn, or the part of one after an approval.
+type Call struct {
+	Namespace, Session, LogID string
+	// Backend names the AgentBackend.
+	Backend string
+	// Recover reattaches to the prompt's Remote instead of sending. If that
+	// cannot be done the outcome is TurnInterrupted.
+	Recover bool
+
+	// Prompt gives the prompt with up to historyBytes of history. After an error it is asked again.
+	Prompt func(ctx context.Context, historyBytes int) (conversation.Prompt, error)
+	// Delta is told each fragment of the reply.
+	Delta func(text string)
+	// Waiting is told why a call had no effect and will be repeated, and ("", "")
+	// once it is under way again. It is never called concurrently with itself.
+	Waiting func(reason conversation.Reason, message string)
+	// Attach is told the remote task as soon as it is known.
+	Attach func(ctx context.Context, r conversation.Remote) error
+}
+
+// A Pool runs calls, any number at once.
+type Pool struct {
+	backends, secrets client.Reader
+	options           Options
+
+	mu      sync.RWMutex
+	targets map[client.ObjectKey]*target
+}
+
+// NewPool takes a cached reader for AgentBackends and a live one for Secrets.
+func NewPool(backends, secrets client.Reader, o Options) *Pool {
+	if o.SecretTTL == 0 {
+		o.SecretTTL = 3 * time.Second
+	}
+	return &Pool{backends: backends, secrets: secrets, options: o, targets: map[client.ObjectKey]*target{}}
+}
+
+// Check reports whether b can be used, without dialling it. A *conversation.Refusal
+// says what to mend; any other error means that the check could not be made.
+func (p *Pool) Check(ctx context.Context, b *v1alpha1.AgentBackend) error {
+	t, err := p.newTarget(b)
+	if err == nil {
+		_, err = t.connect(ctx)
+	}
+	if refusal, ok := errors.AsType[*conversation.Refusal](err); ok {
+		return refusal
+	}
+	return err
+}
+
+// target returns what is kept for the AgentBackend as it is now.
+func (p *Pool) target(ctx context.Context, key client.ObjectKey) (*target, error) {
+	var b v1alpha1.AgentBackend
+	switch err := p.backends.Get(ctx, key, &b, client.UnsafeDisableDeepCopy); {
+	case apierrors.IsNotFound(err):
+		return nil, awaiting(conversation.BackendNotFound, "there is no AgentBackend %q in this namespace; create it", key.Name)
+	case err != nil:
+		return nil, unavailable(fmt.Errorf("reading AgentBackend %q: %w", key.Name, err))
+	}
+
+	p.mu.RLock()
+	t := p.targets[key]
+	p.mu.RUnlock()
+	if t.describes(&b) {
+		return t, nil
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if t := p.targets[key]; t.describes(&b) {
+		return t, nil
+	}
+	t, err := p.newTarget(&b)
+	if err != nil {
+		return nil, err
+	}
+	p.targets[key] = t
+	time.AfterFunc(forgetAfter, func() { p.forget(key, t) })
+	return t, nil
+}
+
+// forget needs to close nothing: calls under way keep their target, and idle connections time out.
+func (p *Pool) forget(key client.ObjectKey, t *target) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.targets[key] == t {
+		delete(p.targets, key)
+	}
+}
+
+func (p *Pool) policy() egress.Policy { return egress.Policy{AllowLoopback: p.options.AllowLoopback} }
+
+// awaiting is a refusal that a turn waits out, since objects are applied in any order.
+func awaiting(reason conversation.Reason, format string, args ...any) error {
+	return &exchange.NotStarted{Reason: reason, Err: conversation.Refuse(reason, format, args...)}
+}
+
+func unavailable(err error) error {
+	return &exchange.NotStarted{Reason: conversation.BackendUnavailable, Err: err}
+}

@@ -1,0 +1,196 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http/httptrace"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
+)
+
+const (
+	firstBackoff = 100 * time.Millisecond
+	maxBackoff   = 5 * time.Second
+
+	// A repeated request that has not been turned away by then counts as under way.
+	underWayAfter = time.Second
+
+	abandonTimeout = 5 * time.Second
+)
+
+// Run makes the call, repeating it only while it surely has had no effect.
+// The outcome of a failure keeps the text that had come.
+func (p *Pool) Run(ctx context.Context, c Call) conversation.Outcome {
+	r := run{Call: c, pool: p, started: time.Now(), timeout: defaultTurnTimeout, historyBytes: -1}
+	for backoff := firstBackoff; ; {
+		err := r.attempt(ctx)
+		if err == nil {
+			return conversation.Outcome{Text: r.x.Text(), Usage: r.x.Usage, Approval: r.x.Approval, Remote: r.x.Remote}
+		}
+		f := judge(err, r.credential)
+		switch {
+		case r.over(ctx):
+		case f.atOnce, f.reason == conversation.ContextOverflow && r.halveHistory():
+			continue
+		case f.repeat:
+			r.wait(ctx, f, max(f.after, backoff/2+rand.N(backoff/2)))
+			if backoff = min(2*backoff, maxBackoff); !r.over(ctx) {
+				continue
+			}
+		}
+		return r.fail(ctx, f)
+	}
+}
+
+// A run is a call across its attempts.
+type run struct {
+	Call
+	pool    *Pool
+	started time.Time
+	timeout time.Duration
+
+	historyBytes int     // -1 until an overflow lowers it below the backend's
+	waitingFor   failure // what Waiting was last told
+
+	// Of the last attempt.
+	x          exchange.Exchange
+	credential string
+}
+
+func (r *run) deadline() time.Time { return r.started.Add(r.timeout) }
+
+func (r *run) over(ctx context.Context) bool {
+	return ctx.Err() != nil || !time.Now().Before(r.deadline())
+}
+
+// attempt reads the AgentBackend anew, so that mending it rescues a waiting turn.
+func (r *run) attempt(ctx context.Context) error {
+	r.x = exchange.Exchange{Namespace: r.Namespace, Session: r.Session, LogID: r.LogID, Delta: r.Delta, Attach: r.Attach}
+	t, err := r.pool.target(ctx, client.ObjectKey{Namespace: r.Namespace, Name: r.Backend})
+	if err != nil {
+		return err
+	}
+	r.timeout = t.turnTimeout
+	ctx, cancel := context.WithDeadline(ctx, r.deadline())
+	defer cancel()
+
+	l, err := t.connect(ctx)
+	if err != nil {
+		return err
+	}
+	r.credential = l.credential
+	historyBytes := t.historyBytes
+	if r.historyBytes >= 0 {
+		historyBytes = min(historyBytes, r.historyBytes)
+	}
+	if r.x.Prompt, err = r.Prompt(ctx, historyBytes); err != nil {
+		return unavailable(fmt.Errorf("reading the turn from the log: %w", err))
+	}
+	if r.waitingFor.reason != "" {
+		var done func()
+		ctx, done = r.watchForStart(ctx)
+		defer done()
+	}
+	return r.send(ctx, l.agent)
+}
+
+func (r *run) send(ctx context.Context, a agent) (err error) {
+	// The SDKs parse whatever an agent sends, and one agent must not bring down every turn.
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the agent's answer could not be read: %v", p)
+		}
+	}()
+	if !r.Recover {
+		return a.Send(ctx, &r.x)
+	}
+	if a, ok := a.(recoverer); ok {
+		return a.Recover(ctx, &r.x)
+	}
+	return fmt.Errorf("%w: this backend's protocol has no tasks to reattach to", exchange.ErrLost)
+}
+
+// halveHistory reports false once there is no history left to drop.
+func (r *run) halveHistory() bool {
+	sent := 0
+	for _, u := range r.x.Prompt.History {
+		sent += u.Bytes()
+	}
+	r.historyBytes = sent / 2
+	return sent > 0
+}
+
+func (r *run) wait(ctx context.Context, f failure, delay time.Duration) {
+	if f.reason != r.waitingFor.reason {
+		r.Waiting(f.reason, f.message)
+	}
+	r.waitingFor = f
+	select {
+	case <-ctx.Done():
+	case <-time.After(min(delay, time.Until(r.deadline()))):
+	}
+}
+
+// watchForStart ends the wait once a request has stood for a while. Ending it
+// before every attempt would write two events for each one that is turned away.
+func (r *run) watchForStart(ctx context.Context) (_ context.Context, done func()) {
+	var (
+		mu    sync.Mutex
+		ended bool
+	)
+	underWay := func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if !ended {
+			ended, r.waitingFor = true, failure{}
+			r.Waiting("", "")
+		}
+	}
+	trace := &httptrace.ClientTrace{WroteHeaders: func() { time.AfterFunc(underWayAfter, underWay) }}
+	return httptrace.WithClientTrace(ctx, trace), func() {
+		mu.Lock()
+		defer mu.Unlock()
+		ended = true
+	}
+}
+
+func (r *run) fail(ctx context.Context, f failure) conversation.Outcome {
+	o := conversation.Outcome{Text: r.x.Text(), Usage: r.x.Usage, Reason: f.reason, Message: f.message}
+	switch {
+	case errors.Is(context.Cause(ctx), ErrStopped):
+		o.Reason, o.Message = conversation.TurnStopped, ErrStopped.Error()
+	case ctx.Err() != nil:
+		o.Reason, o.Message = conversation.TurnInterrupted, "the runner gave up the call; the agent may have acted"
+		return o
+	case r.over(ctx):
+		o.Reason, o.Message = conversation.TurnTimeout, fmt.Sprintf("no answer within the turnTimeout of %s", r.timeout)
+		if r.waitingFor.reason != "" {
+			o.Message += "; it was waiting because " + r.waitingFor.message
+		}
+	case f.reason == conversation.ContextOverflow:
+		o.Message = "even with no history, " + f.message
+	}
+	r.abandon(ctx)
+	return o
+}
+
+// abandon asks the agent to drop work that nobody will read. It need not agree.
+func (r *run) abandon(ctx context.Context) {
+	if r.x.Abandon == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abandonTimeout)
+	defer cancel()
+	if r.x.Abandon(ctx) != nil { // the error is the agent's text, which stays out of the manager's log
+		log.FromContext(ctx).Info("The agent did not cancel its task, which may still be running",
+			"namespace", r.Namespace, "session", r.Session, "backend", r.Backend)
+	}
+}

@@ -1,0 +1,170 @@
+// Package webhook speaks Parley's own protocol: a turn is posted as JSON, and
+// the answer is one JSON object or a stream of them.
+package webhook
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
+)
+
+const (
+	streamType = "application/x-ndjson"
+
+	// JSON may spell one byte of text with six.
+	maxLine = 6*conversation.MaxReplyBytes + 64<<10
+
+	// How long the end of a stream may lag behind its answer before the connection is given up.
+	drainTimeout = 250 * time.Millisecond
+)
+
+var commonHeader = http.Header{
+	"Content-Type": {"application/json"},
+	"Accept":       {"application/json, " + streamType},
+	"User-Agent":   {"parley"},
+}
+
+// An Agent is a webhook.
+type Agent struct {
+	transport http.RoundTripper
+	url       *url.URL
+	signer    *standardwebhooks.Webhook
+}
+
+// New returns the agent at u. With a key, its requests are signed.
+func New(transport http.RoundTripper, u *url.URL, key string) (*Agent, error) {
+	a := &Agent{transport: transport, url: u}
+	if key == "" {
+		return a, nil
+	}
+	var err error
+	if a.signer, err = standardwebhooks.NewWebhook(key); err != nil || key == "whsec_" {
+		return nil, errors.New(`a signing key is "whsec_" and then base64; make one with: echo "whsec_$(openssl rand -base64 32)"`)
+	}
+	return a, nil
+}
+
+// Send posts the turn and reads the answer.
+func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
+	turn := newRequest(x)
+	body, err := json.Marshal(turn)
+	if err != nil {
+		return fmt.Errorf("encoding the turn: %w", err)
+	}
+	header, err := a.header(turn, body)
+	if err != nil {
+		return fmt.Errorf("signing the turn: %w", err)
+	}
+	req := http.Request{
+		Method: http.MethodPost, URL: a.url, Header: header,
+		Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
+	}
+	resp, err := a.transport.RoundTrip(req.WithContext(ctx))
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+
+	if strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), streamType) {
+		return readStream(resp.Body, x)
+	}
+	return readWhole(resp.Body, x)
+}
+
+func (a *Agent) header(r *Request, body []byte) (http.Header, error) {
+	if a.signer == nil {
+		return commonHeader, nil
+	}
+	// The id is the same for every attempt at one call, and differs when the turn resumes.
+	id := r.LogID + "_" + r.Agent + "_" + strconv.Itoa(r.Turn)
+	if r.Decision != nil {
+		id += "_" + r.Decision.Approval
+	}
+	now := time.Now()
+	signature, err := a.signer.Sign(id, now, body)
+	header := commonHeader.Clone()
+	header["Webhook-Id"] = []string{id}
+	header["Webhook-Timestamp"] = []string{strconv.FormatInt(now.Unix(), 10)}
+	header["Webhook-Signature"] = []string{signature}
+	return header, err
+}
+
+func readWhole(body io.Reader, x *exchange.Exchange) error {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return fmt.Errorf("%w: %w", exchange.ErrCut, err)
+	}
+	a, err := decode(data)
+	if err != nil {
+		return err
+	}
+	return a.settle(x)
+}
+
+func readStream(body io.ReadCloser, x *exchange.Exchange) error {
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxLine)
+	for lines.Scan() {
+		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
+			continue
+		}
+		a, err := decode(lines.Bytes())
+		switch {
+		case err != nil && lines.Err() != nil:
+			return fmt.Errorf("%w: %w", exchange.ErrCut, lines.Err())
+		case err != nil:
+			return err
+		case a.Delta == nil:
+			drain(body)
+			return a.settle(x)
+		}
+		if err := x.Stream(*a.Delta); err != nil {
+			return err
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("%w: %w", exchange.ErrCut, err)
+	}
+	return fmt.Errorf(`%w: the last line must be the answer, with "text"`, exchange.ErrCut)
+}
+
+// drain reads to the end of a stream, without which its connection is not used again.
+func drain(body io.ReadCloser) {
+	defer time.AfterFunc(drainTimeout, func() { _ = body.Close() }).Stop()
+	_, _ = io.Copy(io.Discard, body)
+}
+
+func decode(data []byte) (a answer, err error) {
+	if err := json.Unmarshal(data, &a); err != nil {
+		return a, fmt.Errorf(`the answer is not JSON such as {"text": "Hello"} (a stream needs the type %s): %w`, streamType, err)
+	}
+	return a, nil
+}
+
+func (a *answer) settle(x *exchange.Exchange) error {
+	x.Usage = a.Usage
+	if a.Approval != nil {
+		x.Approval = &conversation.Approval{Summary: a.Approval.Summary}
+	}
+	switch {
+	case a.Text != nil:
+		return x.Settle(*a.Text)
+	case a.Approval == nil:
+		return errors.New(`the answer has no "text"`)
+	}
+	return nil
+}

@@ -27,13 +27,16 @@ func Root() (string, error) {
 	}
 }
 
-// Path returns the real path of a program in bin/tools/bin, or failing that on PATH.
+// Dir returns the directory of a checkout's installed programs.
+func Dir(root string) string { return filepath.Join(root, "bin", "tools", "bin") }
+
+// Path returns the real path of a program in Dir, or failing that on PATH.
 func Path(name string) (string, error) {
 	root, err := Root()
 	if err != nil {
 		return "", err
 	}
-	for _, candidate := range []string{filepath.Join(root, "bin", "tools", "bin", name), name} {
+	for _, candidate := range []string{filepath.Join(Dir(root), name), name} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return filepath.EvalSymlinks(path)
 		}

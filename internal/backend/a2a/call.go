@@ -46,7 +46,7 @@ func (c *call) send(ctx context.Context, m *sdk.Message) error {
 	heard := false
 	for event, err := range events {
 		if err != nil && !heard {
-			return err
+			return cause(err)
 		}
 		if err != nil {
 			break
@@ -158,12 +158,17 @@ func patiently[T any](ctx context.Context, read func(context.Context) (T, error)
 			return result, nil
 		}
 		if final(err) || pause(ctx, poll) != nil {
-			if wrapper, ok := errors.AsType[*url.Error](err); ok {
-				err = wrapper.Err
-			}
-			return result, fmt.Errorf("%w: %s", exchange.ErrLost, err.Error())
+			return result, fmt.Errorf("%w: %s", exchange.ErrLost, cause(err).Error())
 		}
 	}
+}
+
+// cause drops the SDK's wrapping, which calls any HTTP failure a failure to send.
+func cause(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return wrapper.Err
+	}
+	return err
 }
 
 func pause(ctx context.Context, d time.Duration) error {

@@ -66,7 +66,7 @@ func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 		if chunk.JSON.Usage.Valid() {
 			x.Usage = conversation.Usage{InputTokens: chunk.Usage.PromptTokens, OutputTokens: chunk.Usage.CompletionTokens}
 		}
-		if len(chunk.Choices) == 0 {
+		if finished || len(chunk.Choices) == 0 {
 			continue
 		}
 		choice := &chunk.Choices[0]

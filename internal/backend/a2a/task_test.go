@@ -1,0 +1,95 @@
+package a2a
+
+import (
+	"encoding/json"
+	"net/url"
+	"strings"
+	"testing"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+
+	"parley.dev/parley/internal/backend/egress"
+)
+
+func status(state, message string) string {
+	return `{"statusUpdate":{"taskId":"t","status":{"state":"TASK_STATE_` + state + `","message":{"role":"ROLE_AGENT",` + message + `}}}}`
+}
+
+func update(id, parts string, appended string) string {
+	return `{"artifactUpdate":{"taskId":"t","append":` + appended + `,"artifact":{"artifactId":"` + id + `","parts":[` + parts + `]}}}`
+}
+
+func TestReply(t *testing.T) {
+	completed := status("COMPLETED", `"parts":[]`)
+	for name, c := range map[string]struct {
+		events          []string
+		streamed, reply string
+	}{
+		"a message with no task": {[]string{`{"message":{"parts":[{"text":"Hello"}]}}`}, "", "Hello"},
+		"only a final status":    {[]string{status("WORKING", `"parts":[{"text":"Thinking"}]`), status("COMPLETED", `"parts":[{"text":"Hello"}]`)}, "", "Hello"},
+		"only a working status":  {[]string{status("WORKING", `"parts":[{"text":"Hello"}]`), completed}, "", "Hello"},
+		"only history": {
+			[]string{`{"task":{"id":"t","status":{"state":"TASK_STATE_COMPLETED"},"history":[{"role":"ROLE_AGENT","parts":[{"text":"Hello"}]}]}}`},
+			"", "Hello",
+		},
+		"chunks that an artifact repeats": {[]string{
+			status("WORKING", `"parts":[{"text":"Hel"}],"metadata":{"kagent_adk_partial":true}`),
+			status("WORKING", `"parts":[{"text":"lo"}],"metadata":{"kagent_adk_partial":true}`),
+			status("WORKING", `"parts":[{"text":"Hello"}],"metadata":{"kagent_adk_partial":false}`),
+			update("a", `{"text":"Hello"}`, "false"), completed,
+		}, "Hello", "Hello"},
+		"an artifact sent again whole": {[]string{
+			update("a", `{"text":"Hel"}`, "false"), update("a", `{"text":"lo"}`, "true"), update("a", `{"text":"Hello"}`, "false"), completed,
+		}, "Hello", "Hello"},
+		"reasoning and tool calls": {[]string{
+			update("a", `{"text":"Hmm","metadata":{"adk_thought":true}},{"data":{},"metadata":{"kagent_type":"function_call"}}`, "false"),
+			update("b", `{"text":"Hello"}`, "false"), completed,
+		}, "Hello", "Hello"},
+		"data and files": {[]string{
+			update("a", `{"data":{"n":1}}`, "false"), update("b", `{"raw":"AA==","filename":"a.png"}`, "false"), completed,
+		}, "{\"n\":1}\n\n[file: a.png, not kept]", "{\"n\":1}\n\n[file: a.png, not kept]"},
+		"a pause for authorization": {[]string{
+			status("AUTH_REQUIRED", `"parts":[{"text":"Sign in"}]`), update("a", `{"text":"Hello"}`, "false"), completed,
+		}, "Hello", "Hello"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var task task
+			var streamed strings.Builder
+			for i, data := range c.events {
+				var event sdk.StreamResponse
+				if err := json.Unmarshal([]byte(data), &event); err != nil {
+					t.Fatal(err)
+				}
+				fragment, err := task.apply(event.Event)
+				if last := i == len(c.events)-1; err != nil || task.settled() != last {
+					t.Fatalf("after event %d: settled %t, error %v", i, task.settled(), err)
+				}
+				streamed.WriteString(fragment)
+			}
+			if streamed.String() != c.streamed || task.reply() != c.reply {
+				t.Errorf("streamed %q and replied %q, want %q and %q", streamed.String(), task.reply(), c.streamed, c.reply)
+			}
+		})
+	}
+}
+
+func TestAdvertisedAddress(t *testing.T) {
+	for _, c := range []struct {
+		configured, advertised string
+		token, admitted        bool
+	}{
+		{"http://po.agents", "http://po.agents.svc:8080/rpc", false, true},
+		{"https://po.example", "https://PO.example:443/rpc", true, true},
+		{"https://po.example", "https://other.example/rpc", true, false},
+		{"https://po.example", "http://po.example/rpc", false, false},
+		{"http://po.agents", "http://169.254.0.1/", false, false},
+		{"http://po.agents", "http://localhost:8000/", false, false},
+		{"http://po.agents", "http://0.0.0.0:8000/", false, false},
+		{"http://po.agents", "file:///card.json", false, false},
+	} {
+		configured, _ := url.Parse(c.configured)
+		if err := admit(egress.Policy{}, configured, c.token, c.advertised); (err == nil) != c.admitted {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}

@@ -1,0 +1,230 @@
+package backend_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"net/http"
+	"net/http/httptest"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
+	"github.com/a2aproject/a2a-go/v2/a2asrv"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/conversation"
+)
+
+const hitl = "https://kagent.dev/extensions/hitl/v1"
+
+// A taskAgent is a server on the A2A Go SDK. It follows one script for each message in turn.
+type taskAgent struct {
+	*httptest.Server
+	backend   *v1alpha1.AgentBackend
+	scripts   []func(step)
+	messages  list[*a2a.Message]
+	cancelled list[a2a.TaskID]
+	release   chan struct{}
+}
+
+// A step is the agent's work on one message.
+type step struct {
+	*a2asrv.ExecutorContext
+	ctx   context.Context
+	agent *taskAgent
+	yield func(a2a.Event, error) bool
+}
+
+func (a *taskAgent) Execute(ctx context.Context, task *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
+	return func(yield func(a2a.Event, error) bool) {
+		n := a.messages.add(task.Message)
+		if task.StoredTask == nil {
+			yield(a2a.NewSubmittedTask(task, task.Message), nil)
+		}
+		a.scripts[n-1](step{task, ctx, a, yield}.status(a2a.TaskStateWorking, ""))
+	}
+}
+
+func (a *taskAgent) Cancel(_ context.Context, task *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
+	return func(yield func(a2a.Event, error) bool) {
+		a.cancelled.add(task.TaskID)
+		yield(a2a.NewStatusUpdateEvent(task, a2a.TaskStateCanceled, nil), nil)
+	}
+}
+
+// status takes the fields of its message as JSON.
+func (s step) status(state a2a.TaskState, fields string) step {
+	var m *a2a.Message
+	if fields != "" {
+		m = a2a.NewMessageForTask(a2a.MessageRoleAgent, s)
+		if err := json.Unmarshal([]byte("{"+fields+"}"), m); err != nil {
+			panic(err)
+		}
+	}
+	s.yield(a2a.NewStatusUpdateEvent(s, state, m), nil)
+	return s
+}
+
+func (s step) artifact(text string) step {
+	s.yield(a2a.NewArtifactEvent(s, a2a.NewTextPart(text)), nil)
+	return s
+}
+
+func (s step) done() { s.status(a2a.TaskStateCompleted, "") }
+
+func says(text string) func(step) { return func(s step) { s.artifact(text).done() } }
+
+func asks(fields string) func(step) {
+	return func(s step) { s.artifact("Looked into it.").status(a2a.TaskStateInputRequired, fields) }
+}
+
+// slowly says one thing, and another once released.
+func slowly(s step) {
+	s.artifact("First")
+	select {
+	case <-s.agent.release:
+		s.artifact("Second").done()
+	case <-s.ctx.Done():
+	}
+}
+
+// next makes the turn that follows an outcome.
+func (a *taskAgent) next(after conversation.Outcome, text string) *turn {
+	t := newTurn(a.backend, text)
+	t.prompt.Remote = *after.Remote
+	return t
+}
+
+func (a *taskAgent) message(n int) string {
+	data, _ := json.Marshal(a.messages.all()[n])
+	return string(data)
+}
+
+const (
+	confirmation = `"parts": [{"data": {"name": "adk_request_confirmation", "id": "c1", "args": {
+		"originalFunctionCall": {"name": %q, "id": "call-1", "args": %s}, "toolConfirmation": {"hint": "Sure?"}}}}]`
+	extension = `"parts": [{"text": "Sure?"}], "extensions": ["` + hitl + `"], "metadata": {"` + hitl + `": %s}`
+	tools     = `[{"id": "t1", "name": "deploy", "args": {"to": "prod"}}]`
+	questions = `[{"question": "Colour?", "choices": ["red", "blue"]}]`
+)
+
+var (
+	approvalAsPart      = fmt.Sprintf(confirmation, "deploy", `{"to": "prod"}`)
+	approvalAsExtension = fmt.Sprintf(extension, `{"type": "tool_approval_request", "hint": "Sure?", "tools": `+tools+`}`)
+	approvalOfSubagent  = fmt.Sprintf(extension,
+		`{"type": "tool_approval_request", "hint": "Sure?", "tools": [{"id": "outer"}], "nested": {"tools": `+tools+`}}`)
+)
+
+var _ = DescribeTableSubtree("An A2A agent", func(card string, streams bool, newHandler func(a2asrv.RequestHandler, ...a2asrv.TransportOption) http.Handler) {
+	serve := func(ctx context.Context, scripts ...func(step)) *taskAgent {
+		a := &taskAgent{scripts: scripts, release: make(chan struct{})}
+		mux := http.NewServeMux()
+		mux.Handle("/rpc", newHandler(a2asrv.NewHandler(a)))
+		mux.HandleFunc(cardPath, func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, card, "http://"+r.Host+"/rpc", streams) })
+		a.Server = httptest.NewServer(mux)
+		DeferCleanup(a.Close)
+		a.backend = createBackend(ctx, a2aSpec(a.URL, nil))
+		return a
+	}
+
+	It("has one context for a conversation, and a task for each turn", func(ctx context.Context) {
+		a := serve(ctx, says("One"), says("Two"))
+		first := newTurn(a.backend, "Hi").withHistory(1).run(ctx)
+		Expect(first).To(And(answered("One"), HaveField("Remote.Context", Not(BeEmpty())), HaveField("Remote.Task", "")))
+		Expect(a.message(0)).To(ContainSubstring(`"parts":[{"text":"Hi"}]`))
+		Expect(a.next(first, "Again").run(ctx)).To(And(answered("Two"), HaveField("Remote", first.Remote)))
+	})
+
+	It("fails the turn with its task", func(ctx context.Context) {
+		a := serve(ctx, func(s step) { s.status(a2a.TaskStateFailed, `"parts": [{"text": "No disk."}]`) })
+		Expect(newTurn(a.backend, "Hi").run(ctx)).To(And(failed(conversation.AgentFailed), saying("failed: No disk.")))
+	})
+
+	It("is told to cancel when the turn is stopped", func(ctx context.Context) {
+		a := serve(ctx, slowly)
+		t := newTurn(a.backend, "Hi")
+		outcome, end := t.start(ctx)
+		Eventually(t.attached.all).Should(HaveLen(1))
+		end(backend.ErrStopped)
+		Eventually(outcome).Should(Receive(failed(conversation.TurnStopped)))
+		Expect(a.cancelled.all()).To(ConsistOf(a2a.TaskID(t.attached.all()[0].Task)))
+	})
+
+	It("answers a runner that takes over, while it works and after, without being asked again", func(ctx context.Context) {
+		a := serve(ctx, asks(approvalAsPart), slowly)
+		t := a.next(newTurn(a.backend, "Hi").run(ctx), "Hi")
+		t.prompt.Verdict = &conversation.Verdict{Approved: true}
+		outcome, end := t.start(ctx)
+		Eventually(t.attached.all).Should(HaveLen(1))
+		end(errors.New("the runner is lost"))
+		Eventually(outcome).Should(Receive(failed(conversation.TurnInterrupted)))
+
+		t.recover, t.prompt.Remote = true, t.attached.all()[0]
+		outcome, _ = t.start(ctx)
+		close(a.release)
+		Eventually(outcome).Should(Receive(answered("First\n\nSecond")))
+		Expect(t.run(ctx)).To(answered("First\n\nSecond"))
+		Expect(a.messages.all()).To(HaveLen(2))
+		Expect(a.cancelled.all()).To(BeEmpty())
+	})
+
+	It("answers although its connection was cut", func(ctx context.Context) {
+		a := serve(ctx, slowly)
+		t := newTurn(a.backend, "Hi")
+		outcome, _ := t.start(ctx)
+		Eventually(t.attached.all).Should(HaveLen(1))
+		a.CloseClientConnections()
+		close(a.release)
+		Eventually(outcome).Should(Receive(answered("First\n\nSecond")))
+		Expect(a.messages.all()).To(HaveLen(1))
+	})
+
+	DescribeTable("asks for approval", func(ctx context.Context, request string, approved bool, response string) {
+		a := serve(ctx, asks(request), says("Done"))
+		asked := newTurn(a.backend, "Ship it").run(ctx)
+		Expect(asked).To(And(answered("Looked into it."), HaveField("Approval.Summary", "Run deploy? Sure?\n"+`deploy {"to":"prod"}`)))
+
+		t := a.next(asked, "Ship it")
+		t.prompt.Verdict = &conversation.Verdict{Approved: approved, Comment: conversation.Text{Body: "Friday"}}
+		Expect(t.run(ctx)).To(And(answered("Done"), HaveField("Approval", BeNil())))
+		Expect(a.message(1)).To(And(ContainSubstring(response), ContainSubstring(asked.Remote.Task), Not(ContainSubstring("Ship it"))))
+
+		Expect(t.run(ctx)).To(saying("no longer waiting"))
+		Expect(a.messages.all()).To(HaveLen(2))
+	},
+		Entry("in a data part, and gets it", approvalAsPart, true, `{"data":{"decision_type":"approve"}}`),
+		Entry("in a data part, and is denied", approvalAsPart, false, `{"data":{"decision_type":"reject","rejection_reason":"Friday"}}`),
+		Entry("by the extension, and gets it", approvalAsExtension, true, `{"approvals":[{"approved":true,"id":"t1"}],"type":"tool_approval_response"}`),
+		Entry("for a subagent, and is denied", approvalOfSubagent, false, `"approvals":[{"approved":false,"id":"t1","rejection_reason":"Friday"}]`),
+	)
+
+	It("never takes a message for an approval", func(ctx context.Context) {
+		a := serve(ctx, asks(approvalAsPart), says("New task"))
+		asked := newTurn(a.backend, "Ship it").run(ctx)
+		Expect(a.next(asked, "approve").run(ctx)).To(answered("New task"))
+		Expect(a.message(1)).NotTo(ContainSubstring(asked.Remote.Task))
+	})
+
+	DescribeTable("asks a question", func(ctx context.Context, request, shown, response string) {
+		a := serve(ctx, asks(request), says("Done"))
+		asked := newTurn(a.backend, "Paint it").run(ctx)
+		Expect(asked).To(And(answered("Looked into it.\n\n"+shown), HaveField("Approval", BeNil())))
+		Expect(a.next(asked, "red").run(ctx)).To(answered("Done"))
+		Expect(a.message(1)).To(And(ContainSubstring(response), ContainSubstring(asked.Remote.Task)))
+	},
+		Entry("in words", `"parts": [{"text": "Colour?"}]`, "Colour?", `"parts":[{"text":"red"}]`),
+		Entry("in a data part", fmt.Sprintf(confirmation, "ask_user", `{"questions": `+questions+`}`),
+			"Colour? (red, blue)", `"ask_user_answers":[{"answer":["red"]}]`),
+		Entry("by the extension", fmt.Sprintf(extension, `{"type": "ask_user_request", "id": "q1", "questions": `+questions+`}`),
+			"Colour? (red, blue)", `{"answers":[{"answer":["red"]}],"id":"q1","type":"ask_user_response"}`),
+	)
+},
+	Entry("of version 1.0", cardV1, true, a2asrv.NewJSONRPCHandler),
+	Entry("of version 0.3", cardV0, true, a2av0.NewJSONRPCHandler),
+	Entry("that does not stream", cardV1, false, a2asrv.NewJSONRPCHandler),
+)

@@ -1,0 +1,110 @@
+package backend_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+
+	"parley.dev/parley/internal/backend/a2a"
+	"parley.dev/parley/internal/backend/anthropic"
+	"parley.dev/parley/internal/backend/egress"
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/backend/openai"
+	"parley.dev/parley/internal/backend/webhook"
+	"parley.dev/parley/internal/conversation"
+)
+
+type sender interface {
+	Send(context.Context, *exchange.Exchange) error
+}
+
+var nowhere = &url.URL{Scheme: "http", Host: "agent.invalid", Path: "/agents/po"}
+
+func FuzzWebhookStream(f *testing.F) {
+	f.Add(`{"text":"Hi","approval":{"summary":"Deploy?"}}`)
+	fuzzStream(f, &webhookDialect, func(t http.RoundTripper) sender {
+		a, _ := webhook.New(t, nowhere, "")
+		return a
+	})
+}
+
+func FuzzOpenAIStream(f *testing.F) {
+	f.Add(sse(`{"error":{"message":"It broke."}}`))
+	fuzzStream(f, &openAIDialect, func(t http.RoundTripper) sender { return openai.New(t, nowhere, "", model("", nil)) })
+}
+
+func FuzzAnthropicStream(f *testing.F) {
+	f.Add(typedEvent("error", `,"error":{"type":"overloaded_error"}`))
+	fuzzStream(f, &anthropicDialect, func(t http.RoundTripper) sender { return anthropic.New(t, nowhere, "", model("", nil)) })
+}
+
+func FuzzA2AStream(f *testing.F) {
+	for _, request := range []string{approvalAsPart, approvalOfSubagent, `"parts":[null]`} {
+		request = strings.Join(strings.Fields(request), " ")
+		f.Add(rpcEvent(`{"statusUpdate":{"taskId":"t","status":{"state":"TASK_STATE_INPUT_REQUIRED","message":{` + request + `}}}}`))
+	}
+	f.Add(rpcEvent(`{"task":{"id":"t","artifacts":[null],"history":[null]}}`) + rpcEvent(`{"artifactUpdate":{}}`))
+	fuzzStream(f, &a2aDialect, newA2A)
+}
+
+func FuzzA2AV0Stream(f *testing.F) {
+	f.Add(rpcEvent(`{"kind":"task","id":"t","artifacts":[null],"history":[null]}`) + rpcEvent(`{"kind":"artifact-update"}`))
+	f.Add(rpcEvent(`{"kind":"message","role":"agent","parts":[{"kind":"file","file":{"uri":"u"}},{"kind":"data","data":{}}]}`))
+	fuzzStream(f, &a2aV0Dialect, newA2A)
+}
+
+func newA2A(t http.RoundTripper) sender { return a2a.New(t, nowhere, "", egress.Policy{}) }
+
+// fuzzStream checks that no stream causes a panic or a second call, and that
+// losing the end of one never turns its reply into a shorter answer.
+func fuzzStream(f *testing.F, d *dialect, connect func(http.RoundTripper) sender) {
+	fragment := fmt.Sprintf(d.fragment, `"Olá"`)
+	f.Add(d.opening + fragment + fragment + d.closing)
+	f.Add(d.opening + fragment)
+	f.Add(d.closing + fragment)
+
+	f.Fuzz(func(t *testing.T, stream string) {
+		read := func(stream string) (reply string, ok bool) {
+			agent := &recording{dialect: d, stream: stream}
+			x := &exchange.Exchange{
+				Prompt: conversation.Prompt{Text: "Hi"},
+				Attach: func(context.Context, conversation.Remote) error { return nil },
+			}
+			err := connect(agent).Send(t.Context(), x)
+			if agent.calls != 1 {
+				t.Fatalf("the turn was sent %d times", agent.calls)
+			}
+			return x.Text(), err == nil
+		}
+		whole, wholeOK := read(stream)
+		if half, ok := read(stream[:len(stream)/2]); ok && wholeOK && half != whole {
+			t.Errorf("half the stream answers %q, and all of it %q", half, whole)
+		}
+	})
+}
+
+// A recording answers a turn with a fixed stream, without a network.
+type recording struct {
+	dialect *dialect
+	stream  string
+	calls   int
+}
+
+func (r *recording) RoundTrip(in *http.Request) (*http.Response, error) {
+	var body []byte
+	if in.Body != nil {
+		body, _ = io.ReadAll(in.Body)
+	}
+	w := httptest.NewRecorder()
+	if r.dialect.aside == nil || !r.dialect.aside(w, request{in, string(body)}) {
+		r.calls++
+		w.Header().Set("Content-Type", r.dialect.contentType)
+		_, _ = w.WriteString(r.stream)
+	}
+	return w.Result(), nil
+}

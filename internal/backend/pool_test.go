@@ -1,0 +1,152 @@
+package backend_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/conversation"
+)
+
+var _ = Describe("A pool", func() {
+	d := &webhookDialect
+
+	It("waits for an AgentBackend and then its Secret to be applied", func(ctx context.Context) {
+		secret, ref := createSecret(ctx, "")
+		b := &v1alpha1.AgentBackend{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "late"}, Spec: d.spec(d.serve(hello).URL, ref)}
+		t := newTurn(b, "Hi")
+		outcome, _ := t.start(ctx)
+		Eventually(t.waits.all).Should(HaveExactElements(conversation.BackendNotFound))
+		Expect(cluster.Create(ctx, b)).To(Succeed())
+		Eventually(t.waits.all).Should(HaveExactElements(conversation.BackendNotFound, conversation.BackendInvalid))
+		secret.StringData = map[string]string{"key": credential("key")}
+		Expect(cluster.Update(ctx, secret)).To(Succeed())
+		Eventually(outcome).Should(Receive(answered("Hello")))
+	})
+
+	It("says once why it waits, and when it no longer does", func(ctx context.Context) {
+		_, t := d.begin(ctx, func(r reply) {
+			if r.nth == 1 {
+				r.refuse(http.StatusTooManyRequests, "", "")
+			} else {
+				r.hold()
+			}
+		})
+		outcome, end := t.start(ctx)
+		Eventually(t.waits.all).Should(HaveExactElements(conversation.RateLimited, conversation.Reason("")))
+		end(errors.New("shutting down"))
+		Eventually(outcome).Should(Receive(failed(conversation.TurnInterrupted)))
+	})
+
+	It("can be stopped while it waits", func(ctx context.Context) {
+		_, t := d.begin(ctx, func(r reply) { r.refuse(http.StatusTooManyRequests, "3600", "") })
+		outcome, end := t.start(ctx)
+		Eventually(t.waits.all).ShouldNot(BeEmpty())
+		end(backend.ErrStopped)
+		Eventually(outcome).Should(Receive(failed(conversation.TurnStopped)))
+	})
+
+	It("waits no longer than turnTimeout, and says what for", func(ctx context.Context) {
+		a := d.serve(func(r reply) { r.refuse(http.StatusTooManyRequests, "3600", "the agent's own words") })
+		spec := d.spec(a.URL, nil)
+		spec.TurnTimeout = "3s"
+		o := newTurn(createBackend(ctx, spec), "Hi").run(ctx)
+		Expect(o).To(And(failed(conversation.TurnTimeout), HaveField("Message", HaveSuffix("429 Too Many Requests"))))
+		Expect(a.calls.all()).To(HaveLen(1))
+	})
+
+	It("asks for the prompt again when it could not be read", func(ctx context.Context) {
+		a, t := d.begin(ctx, hello)
+		call := t.call()
+		read := call.Prompt
+		call.Prompt = func(ctx context.Context, historyBytes int) (conversation.Prompt, error) {
+			if len(t.waits.all()) == 0 {
+				return conversation.Prompt{}, errors.New("the database is away")
+			}
+			return read(ctx, historyBytes)
+		}
+		Expect(pool.Run(ctx, call)).To(answered("Hello"))
+		Expect(t.waits.all()).To(ContainElement(conversation.BackendUnavailable))
+		Expect(a.calls.all()).To(HaveLen(1))
+	})
+
+	It("keeps a Secret's value while the API server is away, and drops it once deleted", func(ctx context.Context) {
+		var away atomic.Bool
+		config := rest.CopyConfig(clusterConfig)
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &outage{&away, next} })
+		secrets, err := client.New(config, client.Options{Scheme: cluster.Scheme()})
+		Expect(err).NotTo(HaveOccurred())
+		uncached := backend.NewPool(cluster, secrets, backend.Options{AllowLoopback: true, SecretTTL: time.Nanosecond})
+
+		a := d.serve(hello)
+		secret, ref := createSecret(ctx, credential("key"))
+		t := newTurn(createBackend(ctx, d.spec(a.URL, ref)), "Hi")
+		Expect(uncached.Run(ctx, t.call())).To(answered("Hello"))
+		away.Store(true)
+		Expect(uncached.Run(ctx, t.call())).To(answered("Hello"))
+		Expect(d.authenticated(a.calls.all()[1], credential("key"))).To(BeTrue())
+
+		away.Store(false)
+		Expect(cluster.Delete(ctx, secret)).To(Succeed())
+		go uncached.Run(ctx, t.call())
+		Eventually(t.waits.all).Should(ContainElement(conversation.BackendInvalid))
+		Expect(a.calls.all()).To(HaveLen(2))
+	})
+
+	It("calls no loopback address unless allowed to", func(ctx context.Context) {
+		a, t := d.begin(ctx, hello)
+		Expect(backend.NewPool(cluster, cluster, backend.Options{}).Run(ctx, t.call())).To(failed(conversation.BackendInvalid))
+		Expect(a.calls.all()).To(BeEmpty())
+	})
+
+	DescribeTable("checks an AgentBackend", func(ctx context.Context, value string, spoil func(*v1alpha1.AgentBackendSpec), cause string) {
+		a := d.serve(hello)
+		_, ref := createSecret(ctx, value)
+		spec := d.spec(a.URL, ref)
+		if spoil != nil {
+			spoil(&spec)
+		}
+		err := pool.Check(ctx, createBackend(ctx, spec))
+		Expect(a.calls.all()).To(BeEmpty())
+		if cause == "" {
+			Expect(err).NotTo(HaveOccurred())
+			return
+		}
+		Expect(conversation.ReasonOf(err)).To(Equal(conversation.BackendInvalid))
+		Expect(err).To(MatchError(ContainSubstring(cause)))
+		Expect(err).NotTo(MatchError(ContainSubstring(value)))
+	},
+		Entry("that is sound", credential("key"), nil, ""),
+		Entry("whose Secret is missing", credential("key"),
+			func(s *v1alpha1.AgentBackendSpec) { s.Webhook.SigningSecretRef.Name = "other" }, "no such Secret"),
+		Entry("whose key is missing", credential("key"),
+			func(s *v1alpha1.AgentBackendSpec) { s.Webhook.SigningSecretRef.Key = "other" }, "missing or empty"),
+		Entry("whose signing key is not base64", "open sesame!", nil, "base64"),
+		Entry("whose Secret has two lines", "first\nsecond", nil, "one line"),
+		Entry("whose caBundle is not PEM", credential("key"),
+			func(s *v1alpha1.AgentBackendSpec) { s.CABundle = "LS0tLS1CRUdJTg==" }, "caBundle holds no certificate"),
+	)
+})
+
+// outage cuts a client off from the API server while it is on.
+type outage struct {
+	on   *atomic.Bool
+	next http.RoundTripper
+}
+
+func (o *outage) RoundTrip(r *http.Request) (*http.Response, error) {
+	if o.on.Load() {
+		return nil, errors.New("no route to the API server")
+	}
+	return o.next.RoundTrip(r)
+}

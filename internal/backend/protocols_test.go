@@ -1,0 +1,135 @@
+package backend_test
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"parley.dev/parley/internal/conversation"
+)
+
+var _ = Describe("A webhook", func() {
+	d := &webhookDialect
+
+	It("is sent the whole turn, under an id that changes when it resumes", func(ctx context.Context) {
+		a := d.serve(hello)
+		_, ref := createSecret(ctx, credential("key"))
+		t := newTurn(createBackend(ctx, d.spec(a.URL, ref)), "Ship it")
+		Expect(t.run(ctx)).To(answered("Hello"))
+		Expect(a.calls.all()[0].body).To(ContainSubstring(`"history":[]`))
+
+		t.history = []conversation.Utterance{{Role: conversation.RoleUser, Agent: "ux", Sender: "bob", Text: "Earlier"}}
+		t.prompt.Omitted, t.prompt.Language, t.prompt.Note = 3, "pt-BR", "This message was sent 3 days ago."
+		t.prompt.Messages = []conversation.PromptMessage{{ID: "m1", Sender: "ana", SentAt: time.Unix(0, 0), Text: "Ship it"}}
+		t.prompt.Verdict = &conversation.Verdict{
+			Approval: conversation.Approval{ID: "approval-9", Summary: "Deploy?"},
+			By:       conversation.User("bob"), Comment: conversation.Text{Body: "Not today"},
+		}
+		Expect(t.run(ctx)).To(answered("Hello"))
+		calls := a.calls.all()
+		Expect(calls[1].body).To(MatchJSON(`{
+			"namespace": "default", "session": "demo", "logID": "log-1", "agent": "po", "turn": 1,
+			"text": "Ship it", "language": "pt-BR", "command": "",
+			"note": "[Earlier messages and replies left out: 2]\nThis message was sent 3 days ago.",
+			"messages": [{"id": "m1", "sender": "ana", "sentAt": "1970-01-01T00:00:00Z", "text": "Ship it"}],
+			"history": [{"role": "user", "agent": "ux", "sender": "bob", "text": "Earlier"}],
+			"decision": {"approval": "approval-9", "summary": "Deploy?", "approved": false, "by": "bob", "comment": "Not today"}
+		}`))
+		Expect(calls[0].Header.Get("Webhook-Id")).To(Equal("log-1_po_1"))
+		Expect(calls[1].Header.Get("Webhook-Id")).To(Equal("log-1_po_1_approval-9"))
+	})
+
+	DescribeTable("may answer", func(ctx context.Context, contentType, body string, outcome OmegaMatcher) {
+		_, t := d.begin(ctx, func(r reply) {
+			r.Header().Set("Content-Type", contentType)
+			r.write(body)
+		})
+		Expect(t.run(ctx)).To(outcome)
+	},
+		Entry("with one object, whatever its type", "text/plain", "{\n  \"text\": \"Hello\"\n}", answered("Hello")),
+		Entry("with a request for approval", "application/json", `{"approval": {"summary": "Deploy?"}}`,
+			And(answered(""), HaveField("Approval.Summary", "Deploy?"))),
+		Entry("with a text that replaces its fragments", "application/x-ndjson; charset=utf-8",
+			"{\"delta\": \"Hel\"}\r\n\r\n{\"text\": \"Hello\"}", answered("Hello")),
+		Entry("but not under another name", "application/json", `{"reply": "Hello"}`, saying(`no "text"`)),
+		Entry("but not with an error for its last line", "application/x-ndjson",
+			"{\"delta\": \"Hel\"}\n{\"error\": \"oops\"}\n", And(failed(conversation.AgentFailed), HaveField("Text", "Hel"))),
+		Entry("but not with a stream of the wrong type", "application/json",
+			"{\"delta\": \"Hel\"}\n{\"text\": \"Hello\"}\n", saying("application/x-ndjson")),
+		Entry("but not with one text past the limit", "application/json",
+			`{"text": "`+strings.Repeat("x", conversation.MaxReplyBytes+1)+`"}`, failed(conversation.ReplyTooLarge)),
+	)
+
+	It("has answered even if it leaves its stream open", func(ctx context.Context) {
+		_, t := d.begin(ctx, func(r reply) {
+			hello(r)
+			r.hold()
+		})
+		outcome, _ := t.start(ctx)
+		Eventually(outcome).Should(Receive(answered("Hello")))
+	})
+
+	It("loses no turn to connections that it closed", func(ctx context.Context) {
+		a, t := d.begin(ctx, func(r reply) { _, _ = r.Write([]byte(`{"text": "Hello"}`)) })
+		for range 20 {
+			Expect(t.run(ctx)).To(answered("Hello"))
+			a.CloseClientConnections()
+		}
+		Expect(a.calls.all()).To(HaveLen(20))
+		Expect(t.waits.all()).To(BeEmpty())
+	})
+})
+
+var _ = Describe("A model", func() {
+	DescribeTable("is sent the dialogue", func(ctx context.Context, d *dialect, path, body string) {
+		a, t := d.begin(ctx, hello)
+		t.history = []conversation.Utterance{
+			{Role: conversation.RoleUser, Agent: "po", Text: "One"},
+			{Role: conversation.RoleAssistant, Agent: "po", Text: "Two"},
+		}
+		Expect(t.run(ctx)).To(answered("Hello"))
+		Expect(a.calls.all()[0].URL.Path).To(Equal(path))
+		Expect(a.calls.all()[0].body).To(MatchJSON(body))
+	},
+		Entry("as OpenAI has it", &openAIDialect, "/v1/chat/completions", `{
+			"model": "m", "max_tokens": 9, "stream": true, "stream_options": {"include_usage": true},
+			"messages": [
+				{"role": "system", "content": "Be brief."}, {"role": "user", "content": "One"},
+				{"role": "assistant", "content": "Two"}, {"role": "user", "content": "Hi"}]}`),
+		Entry("as Anthropic has it", &anthropicDialect, "/v1/messages", `{
+			"model": "m", "max_tokens": 9, "stream": true, "system": [{"type": "text", "text": "Be brief."}],
+			"messages": [
+				{"role": "user", "content": [{"type": "text", "text": "One"}]},
+				{"role": "assistant", "content": [{"type": "text", "text": "Two"}]},
+				{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]}`),
+	)
+
+	DescribeTable("that fails the first call", func(ctx context.Context, d *dialect, first func(reply), outcome OmegaMatcher) {
+		_, t := d.begin(ctx, func(r reply) {
+			if r.nth == 1 {
+				first(r)
+			} else {
+				hello(r)
+			}
+		})
+		Expect(t.run(ctx)).To(outcome)
+	},
+		Entry("as overloaded is called again", &anthropicDialect, func(r reply) { r.refuse(529, "", "") }, answered("Hello")),
+		Entry("for lack of credit is not", &openAIDialect, func(r reply) {
+			r.refuse(http.StatusTooManyRequests, "", `{"error":{"message":"No credit.","code":"insufficient_quota"}}`)
+		}, saying("No credit.")),
+		Entry("with an OpenAI error event is not", &openAIDialect, func(r reply) {
+			r.open().say("Hel").write(sse(`{"error":{"message":"It broke."}}`))
+		}, saying("It broke.")),
+		Entry("with an Anthropic error event is not", &anthropicDialect, func(r reply) {
+			r.open().say("Hel").write(typedEvent("error", `,"error":{"type":"overloaded_error","message":"Overloaded"}`))
+		}, saying("Overloaded")),
+		Entry("at a content filter is not", &openAIDialect, func(r reply) {
+			r.open().say("Hel").write(sse(`{"choices":[{"delta":{},"finish_reason":"content_filter"}]}`, "[DONE]"))
+		}, saying("content_filter")),
+	)
+})

@@ -1,0 +1,160 @@
+package backend_test
+
+import (
+	"context"
+	"encoding/base64"
+	"log/slog"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/localstack/controlplane"
+)
+
+const namespace = "default"
+
+var quiet = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+
+var (
+	clusterConfig *rest.Config
+	cluster       client.Client
+	pool          *backend.Pool
+)
+
+func TestBackends(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(time.Minute)
+	RunSpecs(t, "Backends")
+}
+
+var _ = BeforeSuite(func(ctx context.Context) {
+	log.SetLogger(GinkgoLogr)
+	slog.SetDefault(slog.New(slog.NewTextHandler(GinkgoWriter, nil)))
+	plane, err := controlplane.Start(ctx, controlplane.Options{})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(plane.Close)
+
+	scheme := runtime.NewScheme()
+	Expect(corev1.AddToScheme(scheme)).To(Succeed())
+	Expect(v1alpha1.AddToScheme(scheme)).To(Succeed())
+	clusterConfig = plane.Admin.Config
+	cluster, err = client.New(clusterConfig, client.Options{Scheme: scheme})
+	Expect(err).NotTo(HaveOccurred())
+	pool = backend.NewPool(cluster, cluster, backend.Options{AllowLoopback: true, SecretTTL: 50 * time.Millisecond})
+})
+
+func createBackend(ctx context.Context, spec v1alpha1.AgentBackendSpec) *v1alpha1.AgentBackend {
+	GinkgoHelper()
+	b := &v1alpha1.AgentBackend{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "agent-"}, Spec: spec}
+	Expect(cluster.Create(ctx, b)).To(Succeed())
+	return b
+}
+
+// credential makes a value that serves every protocol, as a signing key or as a token.
+func credential(word string) string {
+	return "whsec_" + base64.StdEncoding.EncodeToString([]byte(word))
+}
+
+func createSecret(ctx context.Context, value string) (*corev1.Secret, *v1alpha1.SecretKeyRef) {
+	GinkgoHelper()
+	s := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "key-"},
+		StringData: map[string]string{"key": value},
+	}
+	Expect(cluster.Create(ctx, s)).To(Succeed())
+	return s, &v1alpha1.SecretKeyRef{Name: s.Name, Key: "key"}
+}
+
+// A list is a slice that goroutines share.
+type list[T any] struct {
+	mu    sync.Mutex
+	items []T
+}
+
+func (l *list[T]) add(item T) (length int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.items = append(l.items, item)
+	return len(l.items)
+}
+
+func (l *list[T]) all() []T {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return append([]T(nil), l.items...)
+}
+
+// A turn plays the runner's part in a call.
+type turn struct {
+	backend string
+	prompt  conversation.Prompt
+	history []conversation.Utterance
+	recover bool
+
+	deltas   list[string]
+	waits    list[conversation.Reason]
+	attached list[conversation.Remote]
+}
+
+func newTurn(b *v1alpha1.AgentBackend, text string) *turn {
+	return &turn{backend: b.Name, prompt: conversation.Prompt{Agent: "po", Turn: 1, Text: text}}
+}
+
+// withHistory gives the turn n earlier exchanges of about 2 KB each.
+func (t *turn) withHistory(n int) *turn {
+	for range n {
+		t.history = append(t.history,
+			conversation.Utterance{Role: conversation.RoleUser, Agent: "po", Text: strings.Repeat("q", 1000)},
+			conversation.Utterance{Role: conversation.RoleAssistant, Agent: "po", Text: strings.Repeat("a", 1000)})
+	}
+	t.prompt.Omitted = int64(len(t.history))
+	return t
+}
+
+func (t *turn) streamed() string { return strings.Join(t.deltas.all(), "") }
+
+func (t *turn) run(ctx context.Context) conversation.Outcome { return pool.Run(ctx, t.call()) }
+
+func (t *turn) call() backend.Call {
+	return backend.Call{
+		Namespace: namespace, Session: "demo", LogID: "log-1", Backend: t.backend, Recover: t.recover,
+		Prompt: func(_ context.Context, historyBytes int) (conversation.Prompt, error) {
+			return t.prompt.WithHistory(t.history, historyBytes), nil
+		},
+		Delta:   func(text string) { t.deltas.add(text) },
+		Waiting: func(reason conversation.Reason, _ string) { t.waits.add(reason) },
+		Attach: func(_ context.Context, r conversation.Remote) error {
+			t.attached.add(r)
+			return nil
+		},
+	}
+}
+
+// start runs the turn in the background, and returns its outcome and what ends it early.
+func (t *turn) start(ctx context.Context) (<-chan conversation.Outcome, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	outcome := make(chan conversation.Outcome, 1)
+	go func() { outcome <- t.run(ctx) }()
+	return outcome, cancel
+}
+
+func answered(text string) OmegaMatcher {
+	return And(HaveField("Message", ""), failed(""), HaveField("Text", text))
+}
+
+func failed(reason conversation.Reason) OmegaMatcher { return HaveField("Reason", reason) }
+
+func saying(part string) OmegaMatcher { return HaveField("Message", ContainSubstring(part)) }

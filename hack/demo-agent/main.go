@@ -8,22 +8,23 @@ import (
 	"flag"
 	"log"
 	"net/http"
+	"os"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
-// sampleSecret is the signing secret in config/samples/quickstart.
-const sampleSecret = "whsec_YSBzYW1wbGUga2V5IHRoYXQgZ3VhcmRzIG5vdGhpbmc="
-
 func main() {
 	address := flag.String("address", "127.0.0.1:8089", "where to listen")
-	secret := flag.String("secret", sampleSecret, "the Standard Webhooks secret that requests must be signed with")
 	flag.Parse()
 
-	verifier, err := standardwebhooks.NewWebhook(*secret)
+	secret := os.Getenv("SIGNING_SECRET")
+	if secret == "" {
+		log.Fatal("set SIGNING_SECRET to the whsec_ secret that the AgentBackend signs with")
+	}
+	verifier, err := standardwebhooks.NewWebhook(secret)
 	if err != nil {
-		log.Fatalf("reading --secret: %v", err)
+		log.Fatalf("reading SIGNING_SECRET: %v", err)
 	}
 	server := &http.Server{Addr: *address, Handler: newAgent(verifier), ReadHeaderTimeout: 10 * time.Second}
 	log.Printf("answering at http://%s/turn", *address)

@@ -36,12 +36,13 @@ func run() (err error) {
 	}
 	fmt.Println("Building Parley and starting the local stack. The first build takes a few minutes.")
 	stack, err := localstack.Start(ctx, localstack.Options{
-		Dir:       cmp.Or(os.Getenv("PARLEY_DEV_DIR"), ".dev"),
-		Replicas:  replicas,
-		Flags:     os.Args[1:],
-		Plugin:    true,
-		Restart:   true,
-		DemoAgent: sampleAgent,
+		Dir:              cmp.Or(os.Getenv("PARLEY_DEV_DIR"), ".dev"),
+		Replicas:         replicas,
+		Flags:            os.Args[1:],
+		Plugin:           true,
+		Restart:          true,
+		DemoAgent:        true,
+		DemoAgentAddress: sampleAgent,
 	})
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ func (s *Stack) build(ctx context.Context) (err error) {
 	if err == nil && s.options.Plugin {
 		b.onPath["kubectl-parley"], err = Build(ctx, "cmd/kubectl-parley")
 	}
-	if err == nil && s.options.DemoAgent != "" {
+	if err == nil && s.options.DemoAgent {
 		b.demoAgent, err = Build(ctx, "hack/demo-agent")
 	}
 	return err

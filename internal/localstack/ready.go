@@ -24,9 +24,8 @@ func (s *Stack) AwaitReady(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.demoAgent != nil {
-		healthy := func(ctx context.Context) error { return get(ctx, "http://"+s.options.DemoAgent+"/healthz") }
-		if err := s.demoAgent.Await(ctx, healthy); err != nil {
+	if a := s.DemoAgent; a != nil {
+		if err := a.process.Await(ctx, a.probe); err != nil {
 			return err
 		}
 	}

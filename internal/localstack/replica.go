@@ -126,15 +126,19 @@ func (r *Replica) LogFile() string { return r.process.LogFile() }
 
 // probe asks what the kubelet would, and records the answer.
 func (r *Replica) probe(ctx context.Context) error {
-	err := get(ctx, "http://"+r.health+r.stack.container.ReadinessProbe.HTTPGet.Path)
+	err := probe(ctx, "http://"+r.health+r.stack.container.ReadinessProbe.HTTPGet.Path)
 	r.ready.Store(err == nil)
 	return err
 }
 
-func get(ctx context.Context, url string) error {
+func probe(ctx context.Context, url string) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	return call(ctx, http.MethodGet, url)
+}
+
+func call(ctx context.Context, method, url string) error {
+	request, err := http.NewRequestWithContext(ctx, method, url, nil)
 	if err != nil {
 		return err
 	}

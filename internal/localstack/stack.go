@@ -49,8 +49,9 @@ type Options struct {
 	DatabaseURL string
 	// Audit records the managers' writes to the API server; see Writes.
 	Audit bool
-	// DemoAgent is an address on which to run hack/demo-agent, if any.
-	DemoAgent string
+	// DemoAgent runs hack/demo-agent, on DemoAgentAddress or else a free port.
+	DemoAgent        bool
+	DemoAgentAddress string
 }
 
 // Stack is a running Parley. Users, kubectl and API server restarts come from the embedded ControlPlane.
@@ -59,6 +60,7 @@ type Stack struct {
 	// Postgres is nil if Options.DatabaseURL was set.
 	Postgres    *postgres.Server
 	Replicas    []*Replica
+	DemoAgent   *DemoAgent
 	Dir         string
 	DatabaseURL string
 	// CA is the PEM certificate that signs the managers' serving certificate.
@@ -70,7 +72,6 @@ type Stack struct {
 	service   *service
 	container corev1.Container // from the shipped Deployment
 	manager   *controlplane.User
-	demoAgent *process.Process
 }
 
 // Start returns once every replica is ready and the API server can reach the webhooks and the chat API.
@@ -156,16 +157,6 @@ func (s *Stack) startReplicas(ctx context.Context) (err error) {
 	return nil
 }
 
-func (s *Stack) startDemoAgent(context.Context) error {
-	if s.options.DemoAgent == "" {
-		return nil
-	}
-	s.demoAgent = &process.Process{
-		Name: "demo-agent", Dir: s.Dir, Path: s.binaries.demoAgent, Args: []string{"--address=" + s.options.DemoAgent}, Restart: true,
-	}
-	return s.demoAgent.Start()
-}
-
 func (s *Stack) startControllers(context.Context) error { return s.StartControllers() }
 
 // Close stops every process and removes a temporary directory. It reports any data race that a manager found.
@@ -186,8 +177,8 @@ func (s *Stack) Close() error {
 	for _, r := range s.Replicas {
 		errs = append(errs, r.races())
 	}
-	if s.demoAgent != nil {
-		s.demoAgent.Kill()
+	if s.DemoAgent != nil {
+		s.DemoAgent.process.Kill()
 	}
 	if s.service != nil {
 		s.service.close()

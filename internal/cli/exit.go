@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/cli/inert"
+	"parley.dev/parley/internal/conversation"
+)
+
+// Scripts rely on these numbers.
+const (
+	exitOK = iota
+	exitError
+	exitUsage
+	exitRefused
+	exitNotFound
+	exitForbidden
+	exitUnavailable
+	exitUnanswered
+	exitSuspended
+	exitMismatch
+)
+
+const exitCodeHelp = `Exit codes:
+  0 done             4 not found                  7 the message or turn got no reply
+  1 any other error  5 not allowed                8 the turn awaits approval
+  2 bad input        6 unavailable, or timed out  9 replay --verify found a difference
+  3 refused`
+
+// failure marks an error from a command's work, as opposed to cobra's about the command line.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// An outcome is an error as the user is told it.
+type outcome struct {
+	code    int
+	reason  conversation.Reason
+	message string
+}
+
+func (o *outcome) Error() string { return o.message }
+
+func usageError(format string, args ...any) error {
+	return &outcome{code: exitUsage, message: fmt.Sprintf(format, args...)}
+}
+
+// explain prints an error with what to do next, and returns its exit code.
+func (p *plugin) explain(cmd *cobra.Command, err error) int {
+	if _, ran := errors.AsType[failure](err); !ran {
+		fmt.Fprintf(p.ErrOut, "Error: %s\nSee \"%s --help\".\n", inert.Text(strings.TrimSpace(err.Error())), cmd.CommandPath())
+		return exitUsage
+	}
+	o := outcomeOf(err)
+	if o.reason == "" {
+		p.note("Error: %s", o.message)
+	} else {
+		p.note("Error (%s): %s", o.reason, o.message)
+	}
+	if next := nextSteps[o.reason]; next != "" {
+		p.note("%s", strings.NewReplacer("SESSION", cmd.Flags().Arg(0), "parley:", "kubectl parley"+p.scope(), "kubectl:", "kubectl"+p.scope()).Replace(next))
+	}
+	return o.code
+}
+
+// scope repeats the flags that chose the cluster and the namespace, for a command that is suggested.
+func (p *plugin) scope() (flags string) {
+	if *p.flags.Context != "" {
+		flags += " --context " + *p.flags.Context
+	}
+	if *p.flags.Namespace != "" {
+		flags += " -n " + *p.flags.Namespace
+	}
+	return flags
+}
+
+var deniedByWebhook = regexp.MustCompile(`^admission webhook "[^"]*" denied the request: `)
+
+func outcomeOf(err error) *outcome {
+	if o, ok := errors.AsType[*outcome](err); ok {
+		return o
+	}
+	if r, ok := errors.AsType[*conversation.Refusal](err); ok {
+		return &outcome{cmp.Or(exitByReason[r.Reason], exitRefused), r.Reason, r.Message}
+	}
+	if answer := apierrors.APIStatus(nil); errors.As(err, &answer) {
+		s := answer.Status()
+		message := strings.TrimPrefix(deniedByWebhook.ReplaceAllString(s.Message, ""), string(s.Reason)+": ")
+		reason := conversation.Reason(s.Reason)
+		return &outcome{cmp.Or(exitByReason[reason], exitByStatus(int(s.Code))), reason, message}
+	}
+	if _, lost := errors.AsType[*net.OpError](err); lost || errors.Is(err, errTimedOut) || os.IsTimeout(err) {
+		return &outcome{code: exitUnavailable, message: err.Error()}
+	}
+	return &outcome{code: exitError, message: err.Error()}
+}
+
+var exitByReason = map[conversation.Reason]int{conversation.Invalid: exitUsage, conversation.TooLarge: exitUsage}
+
+func exitByStatus(code int) int {
+	switch code {
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return exitUsage
+	case http.StatusConflict:
+		return exitRefused
+	case http.StatusNotFound, http.StatusGone:
+		return exitNotFound
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return exitForbidden
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return exitUnavailable
+	}
+	return exitError
+}
+
+const (
+	seeQueue   = "See what is pending and who is busy: parley: queue SESSION"
+	takeItUp   = "Ask the agent to take the turn up again: parley: continue SESSION"
+	forkIt     = "Carry the conversation into a new session: parley: new NAME --fork-from SESSION"
+	seeBackend = "Look at the agent's backend: kubectl: describe agentbackends"
+	seeManager = "Try again. If it lasts, look at the manager: kubectl -n parley-system get pods"
+)
+
+var nextSteps = map[conversation.Reason]string{
+	conversation.SessionClosed:       "A maintainer can reopen it: parley: reopen SESSION",
+	conversation.AgentNotActive:      "An agent needs an AgentQueue, and may need a handoff. See who takes part: parley: queue SESSION",
+	conversation.AwaitingApproval:    "Decide with: parley: approve SESSION (or deny)",
+	conversation.BudgetExhausted:     "A maintainer can raise the budget: parley: budget SESSION TOKENS",
+	conversation.QueueFull:           seeQueue,
+	conversation.TurnInProgress:      seeQueue,
+	conversation.MessageIDConflict:   "Use another --id, or leave it out.",
+	conversation.MessageNotFound:     seeQueue,
+	conversation.NotSender:           "Ask its sender. " + seeQueue,
+	conversation.MessageNotPending:   "If its turn is still open, that can be stopped: parley: stop SESSION",
+	conversation.TurnNotOpen:         seeQueue,
+	conversation.NothingToContinue:   "Send a message instead: parley: send SESSION TEXT",
+	conversation.ApprovalNotPending:  "See what was decided: parley: transcript SESSION",
+	conversation.HandoffNotFound:     "See what is on offer: parley: queue SESSION",
+	conversation.OfferSuperseded:     "Offer the work again: parley: handoff SESSION --to AGENT",
+	conversation.InvalidTransition:   "See where the session stands now: kubectl: get session SESSION",
+	conversation.SessionNotClosed:    "See where the session stands: kubectl: get session SESSION",
+	conversation.SessionHasExecution: forkIt,
+	conversation.ReopenExpired:       forkIt,
+	conversation.LogInUse:            "Delete the Session that has the log first. See which: parley: retained --all",
+	conversation.LogPurged:           "See the logs that are left: parley: retained --all",
+	conversation.SessionNotReady:     seeManager,
+	conversation.TooManyRefusals:     "Wait a minute before sending again.",
+	conversation.TurnStopped:         takeItUp,
+	conversation.TurnInterrupted:     takeItUp,
+	conversation.TurnTimeout:         takeItUp,
+	conversation.AgentFailed:         takeItUp,
+	conversation.RateLimited:         takeItUp,
+	conversation.BackendNotFound:     seeBackend,
+	conversation.BackendInvalid:      seeBackend,
+	conversation.BackendUnavailable:  seeBackend,
+	chat.NotFound:                    "See what this namespace has: kubectl: get parley",
+	chat.Forbidden:                   "See what you may do: kubectl: auth can-i --list",
+	chat.Overloaded:                  seeManager,
+	chat.Unavailable:                 seeManager,
+	"ServiceUnavailable":             seeManager,
+}

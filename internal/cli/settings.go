@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/conversation"
+)
+
+func (p *plugin) holdCommand() *cobra.Command {
+	return p.holdingCommand("hold SESSION", "Keep accepting an agent's messages and deliver none", true, "held")
+}
+
+func (p *plugin) releaseCommand() *cobra.Command {
+	return p.holdingCommand("release SESSION", "Lift a hold and deliver what is pending", false, "released")
+}
+
+func (p *plugin) holdingCommand(use, short string, hold bool, done string) *cobra.Command {
+	var (
+		agent string
+		wait  patience
+	)
+	cmd := p.sessionCommand(use, short, func(ctx context.Context, args []string) error {
+		q, err := p.queueOf(ctx, args[0], agent)
+		if err != nil {
+			return err
+		}
+		if q, err = patchSpec(ctx, p.objects.queues.Client, q.Name, map[string]any{"hold": hold}); err != nil {
+			return err
+		}
+		if err := p.awaitQueue(ctx, wait, q); err != nil {
+			return err
+		}
+		return p.report(q, "agentqueue/%s %s", q.Name, done)
+	})
+	p.addAgentFlag(cmd, &agent)
+	wait.addFlag(cmd)
+	return cmd
+}
+
+func (p *plugin) queueOf(ctx context.Context, session, named string) (*v1alpha1.AgentQueue, error) {
+	agent, err := p.agentIn(ctx, session, named)
+	if err != nil {
+		return nil, err
+	}
+	queues, err := p.objects.queuesOf(ctx, session)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(queues, func(q v1alpha1.AgentQueue) bool { return q.Spec.Agent == agent }); i >= 0 {
+		return &queues[i], nil
+	}
+	return nil, conversation.Refuse(conversation.AgentNotActive, "%s has no AgentQueue in %s", agent, session)
+}
+
+// budget is what the budget command prints.
+type budget struct {
+	TokenBudget int64              `json:"tokenBudget,omitempty"`
+	Usage       conversation.Usage `json:"usage"`
+}
+
+func (p *plugin) budgetCommand() *cobra.Command {
+	var wait patience
+	cmd := p.sessionCommand("budget SESSION [TOKENS|none]", "Show, set or remove a session's token budget",
+		func(ctx context.Context, args []string) error {
+			s, err := p.objects.sessions.Get(ctx, args[0], metav1.GetOptions{})
+			if err == nil && len(args) > 1 {
+				s, err = p.setBudget(ctx, args[0], args[1], wait)
+			}
+			if err != nil {
+				return err
+			}
+			state, err := p.session(s.Name).State(ctx, 0)
+			if err != nil {
+				return err
+			}
+			b, limit := budget{s.Spec.TokenBudget, state.Usage}, "with no budget"
+			if b.TokenBudget > 0 {
+				limit = fmt.Sprint("of a budget of ", b.TokenBudget)
+			}
+			return p.report(b, "session/%s has used %d tokens %s", s.Name, b.Usage.Total(), limit)
+		})
+	cmd.Example = "  kubectl parley budget demo 200000\n  kubectl parley budget demo none"
+	wait.addFlag(cmd)
+	return cmd
+}
+
+func (p *plugin) setBudget(ctx context.Context, name, typed string, wait patience) (*v1alpha1.Session, error) {
+	var tokens *int64
+	if typed != "none" {
+		n, err := strconv.ParseInt(typed, 10, 64)
+		if err != nil {
+			return nil, usageError("a budget is a whole number of tokens such as 200000, or none; %q is neither", typed)
+		}
+		tokens = &n
+	}
+	s, err := patchSpec(ctx, p.objects.sessions.Client, name, map[string]any{"tokenBudget": tokens})
+	if err != nil {
+		return nil, err
+	}
+	return s, p.awaitSession(ctx, wait, s)
+}

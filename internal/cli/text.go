@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"parley.dev/parley/internal/conversation"
+)
+
+// A textSource is where a command gets its text: its last argument, --file, or standard input.
+type textSource struct {
+	file string
+}
+
+func (s *textSource) addFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&s.file, "file", "f", "", "Read the text from this file, or from standard input for -")
+}
+
+// read takes the arguments that are left for the text: one or none.
+func (s *textSource) read(p *plugin, args []string) (string, error) {
+	switch {
+	case len(args) > 0 && s.file != "":
+		return "", usageError("give the text as an argument or with --file, not both")
+	case len(args) > 0 && args[0] != "-":
+		return args[0], conversation.CheckText("the text", args[0]).Err()
+	case s.file != "" && s.file != "-":
+		file, err := os.Open(s.file)
+		if err != nil {
+			return "", usageError("reading the text: %v", err)
+		}
+		defer file.Close()
+		return readText(s.file, file)
+	case isTerminal(p.In):
+		p.note("Type the text, then Ctrl-D on a line of its own.")
+	}
+	return readText("standard input", p.In)
+}
+
+// readText reads UTF-8, or whatever a byte order mark announces. Anything else is refused here,
+// because JSON would replace the bytes that it cannot carry.
+func readText(name string, r io.Reader) (string, error) {
+	const enough = 4 * conversation.MaxTextBytes
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), enough))
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("reading %s: %w", name, err)
+	case len(text) == enough:
+		return "", conversation.Refuse(conversation.TooLarge, "%s is far over the limit of %d KiB", name, conversation.MaxTextBytes>>10)
+	}
+	return string(text), conversation.CheckText(name, string(text)).Err()
+}

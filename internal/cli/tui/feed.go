@@ -1,0 +1,83 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/conversation"
+)
+
+const (
+	// history is how many past events are shown at the start.
+	history = 400
+	// maxEvents is how many more are taken in before starting afresh, which bounds memory.
+	maxEvents = 4000
+)
+
+// feed turns the log into changes, until ctx ends or the log cannot be read any more.
+func feed(ctx context.Context, session *chat.Session, news chan<- func(*model)) {
+	tell := func(apply func(*model)) {
+		select {
+		case news <- apply:
+		case <-ctx.Done():
+		}
+	}
+	var err error
+	for err == nil {
+		err = follow(ctx, session, tell)
+	}
+	tell(func(m *model) { m.fatal = err })
+}
+
+// follow loads the recent past and then follows. It returns nil when that has to be done again.
+func follow(ctx context.Context, session *chat.Session, tell func(func(*model))) error {
+	now, err := session.State(ctx, 0)
+	if err != nil {
+		return err
+	}
+	head, t := now.Seq, newTimeline(now)
+	for e, err := range session.Events(ctx, max(0, head-history)) {
+		if err != nil {
+			return err
+		}
+		if e.Seq <= head {
+			t.show(&e)
+		}
+	}
+	options := chat.FollowOptions{After: head, LogID: now.LogID, OnConnection: func(err error) {
+		tell(func(m *model) { m.lost = err })
+	}}
+	tell(func(m *model) { m.timeline, m.top = t, atEnd })
+
+	for u, err := range session.Follow(ctx, options) {
+		switch e := u.Event; {
+		case err != nil:
+			return err
+		case e == nil:
+			tell(func(*model) { t.write(u.Delta) })
+		case e.Type == conversation.TextErased || e.Seq > head+maxEvents:
+			return nil
+		default:
+			tell(func(*model) { t.apply(e) })
+		}
+	}
+	return ctx.Err()
+}
+
+// beat says that somebody is here. A failure shows as the follower's lost connection.
+func beat(ctx context.Context, session *chat.Session, timeout time.Duration) {
+	const longest, shortest = 10 * time.Second, 100 * time.Millisecond
+	every := max(shortest, min(longest, cmp.Or(timeout/3, longest)))
+	for tick := time.Tick(every); ; {
+		attempt, cancel := context.WithTimeout(ctx, longest)
+		_ = session.Heartbeat(attempt)
+		cancel()
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

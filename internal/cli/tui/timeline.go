@@ -1,0 +1,117 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/cli/inert"
+	"parley.dev/parley/internal/cli/wording"
+	"parley.dev/parley/internal/conversation"
+)
+
+// A timeline is the conversation in the order that it was read: a message takes its place when it
+// stops being pending, and so after the reply that it waited for.
+type timeline struct {
+	state      *chat.State
+	previews   map[int64]string
+	transcript *conversation.Transcript
+	// pending and blocks index the transcript's entries.
+	pending []int
+	blocks  []block
+	// drafts are the replies being written, by agent.
+	drafts map[string]*draft
+}
+
+// A block is an entry, and its lines as they were last laid out.
+type block struct {
+	entry int
+	width int
+	fate  chat.Fate
+	lines []string
+}
+
+type draft struct {
+	run  int64
+	text strings.Builder
+}
+
+func newTimeline(now *chat.Snapshot) *timeline {
+	return &timeline{
+		state: &now.State, previews: now.Derived.Previews,
+		transcript: conversation.NewTranscript(&chat.State{}), drafts: map[string]*draft{},
+	}
+}
+
+// apply takes an event that the state has not seen.
+func (t *timeline) apply(e *chat.Event) {
+	t.state.Apply(e)
+	t.show(e)
+}
+
+func (t *timeline) show(e *chat.Event) {
+	next := len(t.transcript.Entries)
+	if t.transcript.Add(e); len(t.transcript.Entries) > next {
+		t.pending = append(t.pending, next)
+	}
+	t.pending = slices.DeleteFunc(t.pending, func(i int) bool {
+		entry := &t.transcript.Entries[i]
+		if entry.Fate != nil && entry.Fate.EditSeq == e.Seq {
+			entry.Payload.Text, entry.Payload.Erased = e.Payload.Text, e.Payload.Erased
+		}
+		if entry.Fate != nil && entry.Fate.Phase == conversation.Queued {
+			return false
+		}
+		t.blocks = append(t.blocks, block{entry: i})
+		return true
+	})
+}
+
+func (t *timeline) write(d *chat.Delta) {
+	if old := t.drafts[d.Agent]; old == nil || old.run != d.Run {
+		t.drafts[d.Agent] = &draft{run: d.Run}
+	}
+	t.drafts[d.Agent].text.WriteString(d.Text)
+}
+
+// preview is the start of a pending message's text or of an offer's summary.
+func (t *timeline) preview(text conversation.Text) string {
+	return cmp.Or(text.Body, t.previews[text.Seq])
+}
+
+// lines lays the conversation out, with the replies being written last.
+func (t *timeline) lines(width int) (lines []string) {
+	for i := range t.blocks {
+		b := &t.blocks[i]
+		entry := &t.transcript.Entries[b.entry]
+		if fate := *cmp.Or(entry.Fate, &chat.Fate{}); b.width != width || b.fate != fate {
+			b.width, b.fate, b.lines = width, fate, nil
+			if passage, worthSaying := wording.Entry(entry); worthSaying {
+				b.lines = layOut(passage, width)
+			}
+		}
+		lines = append(lines, b.lines...)
+	}
+	for i := range t.state.Queues {
+		if q := &t.state.Queues[i]; q.Turn != nil && !q.Turn.Suspended() {
+			passage := wording.Passage{Tone: wording.Agent, Heading: q.Agent, Note: wording.Activity(q), Text: t.drafted(q) + "▍"}
+			lines = append(lines, layOut(passage, width)...)
+		}
+	}
+	return lines
+}
+
+// drafted is the open turn's reply so far. Of a long one it is the end, as it is laid out at every redraw.
+func (t *timeline) drafted(q *chat.Queue) string {
+	const most = 32 << 10
+	d := t.drafts[q.Agent]
+	if d == nil || d.run != q.Turn.Run {
+		return ""
+	}
+	text := d.text.String()
+	if len(text) > most {
+		text = "…" + strings.ToValidUTF8(text[len(text)-most:], "")
+	}
+	return inert.Text(strings.TrimSuffix(text, "\r"))
+}

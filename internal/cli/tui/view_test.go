@@ -1,0 +1,123 @@
+package tui
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/conversation"
+)
+
+// A screen is a chat whose log is made by the rules, with no server in between.
+type screen struct {
+	*model
+
+	t *testing.T
+}
+
+func newScreen(t *testing.T) screen {
+	t.Helper()
+	permissions := chat.Permissions{User: "ana", Can: chat.Can{Send: true, Edit: true, Cancel: true, Stop: true}}
+	s := screen{newModel(t.Context(), Options{Name: "demo", Agent: "po", Permissions: permissions}), t}
+	s.Update(tea.WindowSizeMsg{Width: 80, Height: 30})
+	s.do(conversation.Want{Session: conversation.SessionSettings{Name: "demo", UID: "s"}, State: conversation.Active})
+	s.do(conversation.Configure{SessionUID: "s", Agent: "po", Settings: conversation.QueueSettings{UID: "q"}})
+	return s
+}
+
+func (s screen) do(c conversation.Command) {
+	s.t.Helper()
+	d := conversation.Decide(s.timeline.state, conversation.Moment{Now: time.Now(), Runner: "r"}, c)
+	if d.Refusal != nil {
+		s.t.Fatal(d.Refusal)
+	}
+	for i := range d.Events {
+		s.timeline.apply(&d.Events[i])
+	}
+}
+
+func (s screen) send(id, text string) {
+	s.t.Helper()
+	s.do(conversation.Send{ID: id, Agent: "po", Text: text, Sender: conversation.User("ana")})
+}
+
+func (s screen) stream(fragment string) {
+	s.timeline.write(&chat.Delta{Agent: "po", Run: s.queue().Turn.Run, Text: fragment})
+}
+
+func (s screen) shows(inOrder ...string) {
+	s.t.Helper()
+	all := ansi.Strip(s.View().Content)
+	rest, found := all, false
+	for _, text := range inOrder {
+		if _, rest, found = strings.Cut(rest, text); !found {
+			s.t.Fatalf("%q is missing or out of order in:\n%s", text, all)
+		}
+	}
+}
+
+func TestAMessageTakesItsPlaceWhenItIsRead(t *testing.T) {
+	s := newScreen(t)
+	s.send("a", "first")
+	s.stream("thinking")
+	s.send("b", "secnod")
+	s.do(conversation.Edit{ID: "b", By: conversation.User("ana"), Text: "second"})
+	s.shows("first", "thinking", "queue 1 of 10", "1 ana  second", "esc stop", "up edit")
+
+	s.do(conversation.Advance{Agent: "po", Run: s.queue().Turn.Run, Outcome: conversation.Outcome{Text: "the reply"}})
+	s.shows("answered in turn 1", "first", "the reply", "edited, delivered in turn 2", "second", "queue 0 of 10")
+}
+
+func TestTextsAreInert(t *testing.T) {
+	s := newScreen(t)
+	s.send("a", "sent\x1b[2J")
+	s.stream("streamed\x1b")
+	s.stream("]0;title\a")
+	s.send("b", "pending\u202e")
+	s.shows(`sent\x1b[2J`, `streamed\x1b]0;title\a`, `pending\u202e`)
+}
+
+func TestARefusedDraftComesBack(t *testing.T) {
+	s := newScreen(t)
+	for _, text := range []string{"one", "two"} {
+		s.Update(tea.PasteMsg{Content: text})
+		s.Update(tea.KeyPressMsg{Code: tea.KeyEnter})
+	}
+	s.Update(tea.PasteMsg{Content: "thr"})
+	s.shows("sending to po  one", "sending to po  two", "> thr")
+
+	s.giveBack("po", errors.New("QueueFull: no room"))
+	s.shows("QueueFull: no room", "> one", "two", "thr")
+	if len(s.outbox) > 0 {
+		t.Errorf("%d messages would overtake the refused one", len(s.outbox))
+	}
+}
+
+func TestTheViewFitsAnyTerminal(t *testing.T) {
+	s := newScreen(t)
+	for _, id := range []string{"a", "b", "c", "d", "e", "f"} {
+		s.send(id, strings.Repeat("世界 wide\tand long ", 20))
+	}
+	s.Update(tea.PasteMsg{Content: strings.Repeat("a draft\n", 200)})
+	s.notice = strings.Repeat("a long refusal ", 20)
+	if lines := s.input.LineCount(); lines != 201 {
+		t.Errorf("the input kept %d lines of 201", lines)
+	}
+	for _, size := range []tea.WindowSizeMsg{{Width: 20, Height: 8}, {Width: 41, Height: 13}, {Width: 200, Height: 60}} {
+		s.Update(size)
+		lines := strings.Split(s.View().Content, "\n")
+		if len(lines) != size.Height {
+			t.Errorf("%v: %d lines", size, len(lines))
+		}
+		for _, line := range lines {
+			if ansi.StringWidth(line) > size.Width {
+				t.Errorf("%v: too wide: %q", size, line)
+			}
+		}
+	}
+}

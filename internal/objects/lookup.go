@@ -1,0 +1,54 @@
+package objects
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"parley.dev/parley/api/v1alpha1"
+)
+
+// A Finder reads from the cache, and from the API server when the cache's answer would make
+// someone wait or be refused: an object created a moment ago must be found.
+type Finder struct {
+	Cache, Live client.Reader
+}
+
+// Session returns the named Session, or an error for which apierrors.IsNotFound is true.
+func (f Finder) Session(ctx context.Context, namespace, name string) (*v1alpha1.Session, error) {
+	return find[v1alpha1.Session](ctx, f, namespace, name)
+}
+
+// Backend returns the named AgentBackend, or an error for which apierrors.IsNotFound is true.
+func (f Finder) Backend(ctx context.Context, namespace, name string) (*v1alpha1.AgentBackend, error) {
+	return find[v1alpha1.AgentBackend](ctx, f, namespace, name)
+}
+
+// find also doubts a cached object that is being deleted, since its name may have a new owner.
+func find[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, f Finder, namespace, name string) (P, error) {
+	key, object := client.ObjectKey{Namespace: namespace, Name: name}, P(new(T))
+	err := f.Cache.Get(ctx, key, object)
+	if apierrors.IsNotFound(err) || err == nil && object.GetDeletionTimestamp() != nil {
+		object = new(T)
+		err = f.Live.Get(ctx, key, object)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return object, nil
+}
+
+// Queues returns an agent's AgentQueues in a session. Admission allows only one, but two that are
+// created at the same moment can both get in; the log then says which of them counts.
+func Queues(ctx context.Context, r client.Reader, namespace, session, agent string) ([]v1alpha1.AgentQueue, error) {
+	var list v1alpha1.AgentQueueList
+	if err := r.List(ctx, &list, client.InNamespace(namespace), OfAgent(session, agent)); err != nil {
+		return nil, fmt.Errorf("listing the AgentQueues of %s in session %s: %w", agent, session, err)
+	}
+	return list.Items, nil
+}

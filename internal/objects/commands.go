@@ -7,7 +7,13 @@ import (
 
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/engine"
 )
+
+// Ref names a Session's log.
+func Ref(s *v1alpha1.Session) engine.Ref {
+	return engine.Ref{Namespace: s.Namespace, LogID: s.Spec.LogID}
+}
 
 var wantedPhase = map[v1alpha1.SessionState]conversation.Phase{
 	v1alpha1.StateActive:  conversation.Active,

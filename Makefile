@@ -55,9 +55,11 @@ chaos: tools ## Inject faults under load, then check the history
 	go run ./hack/chaos $(ARGS)
 
 .PHONY: bench
-bench: tools ## Run the benchmark
+bench: tools ## Measure Parley beside River, DBOS and Temporal (ARGS=--help)
 	@hack/tools.sh temporal
-	go -C hack/bench run . $(ARGS)
+	@go -C hack/bench test ./load ./report >&2
+	@go -C hack/bench build -buildvcs=false -o ../../bin/bench .
+	@exec bin/bench $(ARGS)
 
 .PHONY: lint
 lint: ## Run golangci-lint
@@ -68,7 +70,9 @@ lint: ## Run golangci-lint
 verify: ## Fail if generated files or go.mod are stale, or the linter objects
 	@hack/unchanged.sh $(MAKE) --no-print-directory generate
 	go mod tidy -diff
+	go -C hack/bench mod tidy -diff
 	@$(MAKE) --no-print-directory lint
+	cd hack/bench && "$(TOOLS)/golangci-lint" run
 
 ##@ Generate and release
 

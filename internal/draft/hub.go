@@ -1,0 +1,161 @@
+// Package draft carries replies that are still being written from the runner to followers.
+//
+// A draft is not part of the log. It lives in the memory of the replica that runs the turn, where
+// followers read it at once. While there are other replicas it is also relayed through Postgres,
+// some ten chunks a second, and deleted there when the run ends.
+package draft
+
+import (
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/eventlog"
+)
+
+// maxFragment bounds what a reader is handed at once.
+const maxFragment = 32 << 10
+
+// A Hub holds the drafts that this replica writes, and copies of those that it follows.
+type Hub struct {
+	store *eventlog.Store
+	peers func() bool
+
+	mu     sync.Mutex
+	drafts map[eventlog.Run]*draft
+	// ended are the runs whose chunks have yet to be deleted.
+	ended []eventlog.Run
+}
+
+type draft struct {
+	// text only grows, so a slice of it can be used outside the lock.
+	text    []byte
+	readers map[*Reader]struct{}
+	// local means that the run is, or was, this replica's, and writing that it has not ended.
+	local, writing bool
+	// stored is how much of the text Postgres is known to have, and offered that it may have any.
+	stored  int
+	offered bool
+}
+
+// NewHub returns a hub that relays its drafts, once started, whenever peers reports other replicas.
+func NewHub(store *eventlog.Store, peers func() bool) *Hub {
+	return &Hub{store: store, peers: peers, drafts: map[eventlog.Run]*draft{}}
+}
+
+// A Writer adds to the draft of one run.
+type Writer struct {
+	hub   *Hub
+	run   eventlog.Run
+	draft *draft
+}
+
+// Open starts the draft of a run, which the seq of its first event names. The caller must Close it.
+func (h *Hub) Open(logID string, run int64) Writer {
+	w := Writer{hub: h, run: eventlog.Run{LogID: logID, Seq: run}}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	w.draft = h.hold(w.run)
+	w.draft.local, w.draft.writing = true, true
+	return w
+}
+
+// Write adds a fragment. It never waits for a reader or for Postgres.
+func (w Writer) Write(fragment string) {
+	fragment = strings.ToValidUTF8(fragment, "\uFFFD")
+	w.hub.mu.Lock()
+	defer w.hub.mu.Unlock()
+	if d := w.draft; d.writing && len(d.text) < conversation.MaxReplyBytes {
+		d.text = append(d.text, fragment...)
+		d.wake()
+	}
+}
+
+// Close ends the draft. Its text is dropped as soon as its readers have left.
+func (w Writer) Close() {
+	w.hub.mu.Lock()
+	defer w.hub.mu.Unlock()
+	if !w.draft.writing {
+		return
+	}
+	w.draft.writing = false
+	if w.draft.offered {
+		w.hub.ended = append(w.hub.ended, w.run)
+	}
+	w.hub.release(w.run, w.draft)
+}
+
+// A Reader reads the draft of one run from its start, at its own pace, wherever it is written.
+type Reader struct {
+	hub    *Hub
+	run    eventlog.Run
+	draft  *draft
+	grown  chan<- struct{}
+	offset int
+}
+
+// Follow returns a reader, which the caller must Close. grown must have a buffer, and is signalled
+// whenever the draft has grown, or Next has left some of it.
+func (h *Hub) Follow(logID string, run int64, grown chan<- struct{}) *Reader {
+	r := &Reader{hub: h, run: eventlog.Run{LogID: logID, Seq: run}, grown: grown}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if r.draft = h.hold(r.run); r.draft.readers == nil {
+		r.draft.readers = map[*Reader]struct{}{}
+	}
+	r.draft.readers[r] = struct{}{}
+	return r
+}
+
+// Next returns the next stretch of whole characters and its offset in bytes, or "" if there is none yet.
+func (r *Reader) Next() (offset int, text string) {
+	r.hub.mu.Lock()
+	rest := r.draft.text[r.offset:]
+	r.hub.mu.Unlock()
+
+	n := min(len(rest), maxFragment)
+	for n < len(rest) && !utf8.RuneStart(rest[n]) {
+		n--
+	}
+	if r.offset += n; n < len(rest) {
+		r.wake()
+	}
+	return r.offset - n, string(rest[:n])
+}
+
+// Close stops following.
+func (r *Reader) Close() {
+	r.hub.mu.Lock()
+	defer r.hub.mu.Unlock()
+	delete(r.draft.readers, r)
+	r.hub.release(r.run, r.draft)
+}
+
+func (h *Hub) hold(run eventlog.Run) *draft {
+	d := h.drafts[run]
+	if d == nil {
+		d = &draft{}
+		h.drafts[run] = d
+	}
+	return d
+}
+
+func (h *Hub) release(run eventlog.Run, d *draft) {
+	if !d.writing && len(d.readers) == 0 && h.drafts[run] == d {
+		delete(h.drafts, run)
+	}
+}
+
+func (d *draft) wake() {
+	for r := range d.readers {
+		r.wake()
+	}
+}
+
+func (r *Reader) wake() {
+	select {
+	case r.grown <- struct{}{}:
+	default:
+	}
+}

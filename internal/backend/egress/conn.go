@@ -5,9 +5,11 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 // conn settles the keep-alive race, in which an agent closes an idle connection
@@ -48,19 +50,21 @@ func (c *conn) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// note remembers any end but an orderly one. EPIPE follows the peer's orderly close.
+// note remembers any end but an orderly one.
 func (c *conn) note(err error) {
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, net.ErrClosed) {
+	switch {
+	case err == nil:
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.EPIPE): // the peer closed
+	case errors.Is(err, net.ErrClosed), errors.Is(err, os.ErrDeadlineExceeded): // this side did
+	default:
 		c.reset.Store(true)
 	}
 }
 
 func (c *conn) Close() error {
 	c.closing.Do(func() {
-		// A blocked write must not hold up the close that would unblock it.
-		if !c.mu.TryLock() {
-			return
-		}
+		_ = c.SetWriteDeadline(time.Now()) // a blocked write holds the lock
+		c.mu.Lock()
 		defer c.mu.Unlock()
 		if outstanding, ok := unacknowledged(c.Conn); ok {
 			c.received.Store(new(c.written.Load() - outstanding))

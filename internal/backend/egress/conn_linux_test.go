@@ -34,6 +34,7 @@ func TestKeepAliveRace(t *testing.T) {
 				}))
 				defer server.Close()
 				transport, _ := NewTransport(Policy{AllowLoopback: true}, "")
+				transport.base.IdleConnTimeout = 0
 				if scheme == "https" {
 					server.StartTLS()
 					transport.base.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig

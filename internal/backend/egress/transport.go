@@ -22,9 +22,9 @@ import (
 const (
 	connectTimeout = 10 * time.Second
 
-	// Below the 5 s after which Node.js and uvicorn close an idle connection,
-	// so that it is normally Parley that closes first.
-	idleTimeout = 4 * time.Second
+	// A request that crosses with the agent closing an idle connection may have
+	// to fail. So Parley closes first: gunicorn waits 2 s, Node.js and uvicorn 5 s.
+	idleTimeout = 1500 * time.Millisecond
 
 	// Enough to keep every connection of a burst of turns to one agent.
 	maxIdleConns = 8192

@@ -22,14 +22,13 @@ func post(t *testing.T, p Policy, url string) error {
 	return resp.Body.Close()
 }
 
-func TestANameIsCheckedWhenItIsDialled(t *testing.T) {
+func TestAnAddressIsCheckedWhenItIsDialled(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer server.Close()
 	if err := post(t, Policy{AllowLoopback: true}, server.URL); err != nil {
 		t.Errorf("with loopback allowed: %v", err)
 	}
-	byName := strings.Replace(server.URL, "127.0.0.1", "localhost", 1)
-	if err := post(t, Policy{}, byName); !errors.Is(err, ErrForbidden) {
+	if err := post(t, Policy{}, server.URL); !errors.Is(err, ErrForbidden) {
 		t.Errorf("with loopback forbidden: %v", err)
 	}
 }

@@ -82,6 +82,7 @@ generate: ## Regenerate deep copies, CRDs, the manager's roles, the chart's mani
 	$(CONTROLLER_GEN) object crd paths=./api/v1alpha1/... output:crd:dir=config/crd
 	$(CONTROLLER_GEN) rbac:roleName=parley-manager,fileName=manager.yaml paths=./cmd/manager output:rbac:dir=config/rbac
 	$(CRD_REF_DOCS) --log-level=error --source-path=api/v1alpha1 --config=hack/tools/api-reference.yaml --renderer=markdown --output-path=docs/api-reference.md
+	go test ./internal/chatapi -run TestOpenAPI -update
 	@{ echo '# Written by `make generate` from config/default and config/network-policy. Do not edit.'; \
 	  "$(TOOLS)/kustomize" build config/default; echo ---; "$(TOOLS)/kustomize" build config/network-policy; } >config/chart/manifests.yaml
 

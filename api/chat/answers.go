@@ -56,8 +56,7 @@ type Transcript struct {
 	More   bool   `json:"more"`
 	Before int64  `json:"before,omitempty"`
 	LogID  string `json:"logID"`
-	// Seq is where the log ended just before these were read. Following after it misses nothing,
-	// though the first events may be among the entries already.
+	// Seq is the end of the log, as of which the fates hold.
 	Seq int64 `json:"seq"`
 }
 
@@ -146,8 +145,11 @@ type LogInfo struct {
 	// Session is the name of the Session that has the log, or had it last.
 	Session string `json:"session"`
 	// Retained means that this Session is gone, so the log can be purged or taken by a new one.
-	Retained bool  `json:"retained"`
-	Seq      int64 `json:"seq"`
+	Retained bool   `json:"retained"`
+	Project  string `json:"project,omitempty"`
+	// Seq is the end of the log.
+	Seq       int64     `json:"seq"`
+	CreatedAt time.Time `json:"createdAt"`
 	// ClosedAt is zero while the log is open.
 	ClosedAt time.Time `json:"closedAt,omitzero"`
 }

@@ -121,7 +121,7 @@ func backoff(attempt int, err error) time.Duration {
 	if e, ok := errors.AsType[*Error](err); ok {
 		wait = max(wait, e.RetryAfter)
 	}
-	return wait + rand.N(wait/4) //nolint:gosec // Jitter needs no secrecy.
+	return wait + rand.N(wait/4)
 }
 
 func pause(ctx context.Context, d time.Duration) bool {

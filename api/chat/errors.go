@@ -49,7 +49,7 @@ func (e *Error) Status() metav1.Status {
 	status := metav1.Status{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
 		Status:   metav1.StatusFailure,
-		Code:     int32(e.Code), //nolint:gosec // An HTTP status has three digits.
+		Code:     int32(e.Code),
 		Reason:   metav1.StatusReason(e.Reason),
 		Message:  e.Message,
 	}

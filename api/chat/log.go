@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-// A Log is a handle for reading one log. Wherever it takes a limit, 0 means [DefaultLimit].
+// A Log is a handle for reading one log. Wherever it takes a limit, 0 means the server's default.
 type Log struct {
 	client *Client
 	path   string
@@ -56,7 +56,8 @@ func (l *Log) State(ctx context.Context, at int64) (*Snapshot, error) {
 	return do[Snapshot](ctx, l.client, l.get("/state", query{}.number("at", at)))
 }
 
-// Transcript returns the entries before a seq, or the newest if before is 0.
+// Transcript returns the entries among the limit events before a seq, or among the newest if before
+// is 0. Not every event makes an entry, so a page may be short, or even empty, and still have More.
 func (l *Log) Transcript(ctx context.Context, before int64, limit int) (*Transcript, error) {
 	return do[Transcript](ctx, l.client, l.get("/transcript", query{}.number("before", before).number("limit", int64(limit))))
 }

@@ -1,0 +1,124 @@
+package access
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+const (
+	// A yes is renewed in the background before it runs out, so a busy caller never waits for it.
+	yesFor     = 10 * time.Second
+	renewAfter = yesFor / 2
+	noFor      = time.Second
+
+	reviewTimeout = 5 * time.Second
+	maxReviews    = 32
+	maxWaiting    = 1024
+	maxAnswers    = 1 << 15
+)
+
+// A memo remembers the API server's answers. The zero V is a no.
+type memo[K, V comparable] struct {
+	reviews chan struct{}
+
+	mu      sync.Mutex
+	answers map[K]answer[V]
+	// asking holds the one review under way for each key.
+	asking  map[K]*review[V]
+	sweptAt time.Time
+}
+
+type answer[V any] struct {
+	value            V
+	renewAt, expires time.Time
+}
+
+type review[V any] struct {
+	done  chan struct{}
+	value V
+	err   error
+}
+
+func newMemo[K, V comparable]() *memo[K, V] {
+	return &memo[K, V]{reviews: make(chan struct{}, maxReviews), answers: map[K]answer[V]{}, asking: map[K]*review[V]{}}
+}
+
+// get returns the answer for a key, and calls ask when it has none or that is getting old.
+func (m *memo[K, V]) get(ctx context.Context, key K, ask func(context.Context) (V, error)) (none V, _ error) {
+	now := time.Now()
+	m.mu.Lock()
+	known := m.answers[key]
+	if now.Before(known.renewAt) {
+		m.mu.Unlock()
+		return known.value, nil
+	}
+	valid, r := now.Before(known.expires), m.asking[key]
+	// Renewals pass the limit, so that a flood of strangers does not shut out those already known.
+	if r == nil && (valid || len(m.asking) < maxWaiting) {
+		r = &review[V]{done: make(chan struct{})}
+		m.asking[key] = r
+		go m.ask(key, r, ask)
+	}
+	m.mu.Unlock()
+
+	switch {
+	case valid:
+		return known.value, nil
+	case r == nil:
+		return none, ErrOverloaded
+	}
+	select {
+	case <-r.done:
+		return r.value, r.err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
+
+// ask runs apart from any request, because several may be waiting for it.
+func (m *memo[K, V]) ask(key K, r *review[V], ask func(context.Context) (V, error)) {
+	defer close(r.done)
+	ctx, cancel := context.WithTimeout(context.Background(), reviewTimeout)
+	defer cancel()
+	select {
+	case m.reviews <- struct{}{}:
+		if r.value, r.err = ask(ctx); r.err != nil {
+			logf.Log.WithName("chat").V(1).Info("Reviewing a caller failed", "error", r.err)
+			r.err = fmt.Errorf("%w right now", ErrUnavailable)
+		}
+		<-m.reviews
+	case <-ctx.Done():
+		r.err = ErrOverloaded
+	}
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.asking, key)
+	m.remember(key, r, time.Now())
+}
+
+func (m *memo[K, V]) remember(key K, r *review[V], now time.Time) {
+	if now.Sub(m.sweptAt) > noFor {
+		maps.DeleteFunc(m.answers, func(_ K, a answer[V]) bool { return now.After(a.expires) })
+		m.sweptAt = now
+	}
+	var no V
+	switch old, known := m.answers[key]; {
+	case !known && (r.err != nil || len(m.answers) >= maxAnswers):
+	case r.err != nil:
+		// The old answer stands until it runs out, and is not asked for again at every request.
+		if old.renewAt = now.Add(noFor); old.renewAt.After(old.expires) {
+			old.renewAt = old.expires
+		}
+		m.answers[key] = old
+	case r.value == no:
+		m.answers[key] = answer[V]{no, now.Add(noFor), now.Add(noFor)}
+	default:
+		m.answers[key] = answer[V]{r.value, now.Add(renewAfter), now.Add(yesFor)}
+	}
+}

@@ -1,0 +1,130 @@
+package chatapi
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"sync"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	strictjson "sigs.k8s.io/json"
+
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/conversation"
+)
+
+// JSON can spend six bytes on one, so a body may be that much longer than what it holds.
+const (
+	maxSmallBody = 64 << 10
+	maxTextBody  = 6*conversation.MaxTextBytes + maxSmallBody
+)
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func recycle(b *bytes.Buffer) {
+	const worthKeeping = 64 << 10
+	if b.Cap() <= worthKeeping {
+		b.Reset()
+		buffers.Put(b)
+	}
+}
+
+// readBody decodes the request's body into a struct.
+func (q *request) readBody(limit int64, into any) error {
+	tooLarge := func() error {
+		return conversation.Refuse(chat.TooLarge, "the body is over its limit of %d KiB; a text takes at most %d KiB",
+			limit>>10, conversation.MaxTextBytes>>10)
+	}
+	if q.r.ContentLength > limit {
+		return tooLarge()
+	}
+	data := buffers.Get().(*bytes.Buffer)
+	defer recycle(data)
+	n, err := data.ReadFrom(io.LimitReader((*meteredBody)(q), limit+1))
+	switch {
+	case errors.Is(err, errTooManyBodies):
+		return err
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return refuse(chat.RequestTimeout, "the request did not arrive within %s", readTimeout)
+	case err != nil:
+		return refuse(chat.Invalid, "the body ended early")
+	case n > limit:
+		return tooLarge()
+	}
+	q.bodyRead = true
+	return decode(data.Bytes(), into)
+}
+
+// A meteredBody counts what arrives against the server's limit, until the request has been answered.
+type meteredBody request
+
+func (b *meteredBody) Read(p []byte) (int, error) {
+	n, err := b.r.Body.Read(p)
+	if !b.bodies.take(int64(n)) {
+		return 0, errTooManyBodies
+	}
+	b.bodyBytes += int64(n)
+	return n, err
+}
+
+// decode takes one JSON object exactly as it was meant. It refuses unknown, repeated and miscased
+// fields, and the text that a decoder would quietly replace.
+func decode(data []byte, into any) error {
+	switch {
+	case !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
+		return refuse(chat.Invalid, "the body must be a JSON object")
+	case !utf8.Valid(data):
+		return refuse(chat.Invalid, "the body is not valid UTF-8")
+	}
+	strict, err := strictjson.UnmarshalStrict(data, into)
+	if err == nil && len(strict) > 0 {
+		err = strict[0]
+	}
+	switch {
+	case err != nil:
+		return refuse(chat.Invalid, "the body cannot be read: %s", conversation.Clip(err.Error(), maxQuoted))
+	case hasLoneSurrogate(data):
+		return refuse(chat.Invalid, `the body has a \u escape that is half of a surrogate pair`)
+	}
+	return nil
+}
+
+// hasLoneSurrogate takes valid JSON.
+func hasLoneSurrogate(data []byte) bool {
+	for {
+		at := bytes.IndexByte(data, '\\')
+		if at < 0 {
+			return false
+		}
+		data = data[at:]
+		switch first := escapedRune(data); {
+		case !utf16.IsSurrogate(first):
+			data = data[len(`\n`):]
+		case utf16.DecodeRune(first, escapedRune(data[len(`\uXXXX`):])) == unicode.ReplacementChar:
+			return true
+		default:
+			data = data[len(`\uXXXX\uXXXX`):]
+		}
+	}
+}
+
+// escapedRune reads a leading \uXXXX, and is 0 if there is none.
+func escapedRune(data []byte) rune {
+	if !bytes.HasPrefix(data, []byte(`\u`)) {
+		return 0
+	}
+	code, _ := strconv.ParseUint(string(data[len(`\u`):len(`\uXXXX`)]), 16, 16)
+	return rune(code)
+}
+
+// abandonBody keeps net/http from waiting, before it sends the answer, for a body that nobody will
+// read. One that is short costs less to read than a new connection would.
+func (q *request) abandonBody() {
+	if length := q.r.ContentLength; !q.bodyRead && q.r.ProtoMajor == 1 && (length < 0 || length > maxSmallBody) {
+		q.w.Header().Set("Connection", "close")
+	}
+}

@@ -1,0 +1,144 @@
+package chatapi
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/conversation"
+)
+
+var badBodies = map[string]string{
+	``:                            "must be a JSON object",
+	`null`:                        "must be a JSON object",
+	`["a"]`:                       "must be a JSON object",
+	`{"text":"a"`:                 "unexpected end",
+	`{"text":"a"} {}`:             "after top-level value",
+	`{"txt":"a"}`:                 `unknown field "txt"`,
+	`{"Text":"a"}`:                `unknown field "Text"`,
+	`{"sender":"bob"}`:            `unknown field "sender"`,
+	`{"text":"a","text":"b"}`:     `duplicate field "text"`,
+	`{"text":true}`:               "text of type string",
+	"{\"text\":\"\xff\"}":         "not valid UTF-8",
+	`{"text":"\ud83d"}`:           "surrogate",
+	`{"text":"\ude00\ud83d"}`:     "surrogate",
+	`{"text":"\ud83d\n\ude00"}`:   "surrogate",
+	`{"text":"\\\ud83d\\ude00x"}`: "surrogate",
+}
+
+var goodTexts = map[string]string{
+	`a\u0000b`:     "a\x00b",
+	`\ud83d\ude00`: "😀",
+	`\\ud83d`:      `\ud83d`,
+	`\ufffd\"\\`:   "\ufffd\"\\",
+}
+
+func TestDecode(t *testing.T) {
+	g := NewWithT(t)
+	for body, message := range badBodies {
+		g.Expect(decode([]byte(body), new(chat.SendRequest))).To(MatchError(ContainSubstring(message)), body)
+	}
+	for escaped, text := range goodTexts {
+		var r chat.SendRequest
+		g.Expect(decode([]byte(`{"text":"`+escaped+`"}`), &r)).To(Succeed(), escaped)
+		g.Expect(r.Text).To(Equal(text))
+	}
+}
+
+// Every body is either refused briefly and by name, or means the same when it is written out again.
+func FuzzDecode(f *testing.F) {
+	for body := range badBodies {
+		f.Add([]byte(body))
+	}
+	for escaped := range goodTexts {
+		f.Add([]byte(`{"text":"` + escaped + `"}`))
+	}
+	f.Add([]byte(`{"agent":"po","approval":"approval-7","approved":false,"comment":"no"}`))
+	f.Add([]byte(`{"agent":"po","turn":3}`))
+	f.Add([]byte(`{"from":"po","to":"ux","summary":"s"}`))
+	f.Add([]byte(`{"seq":4,"sender":{"name":"shop","onBehalfOf":"ana"}}`))
+
+	f.Fuzz(func(t *testing.T, body []byte) {
+		for _, r := range routes {
+			if r.body == nil {
+				continue
+			}
+			got := reflect.New(r.body).Interface()
+			if err := decode(body, got); err != nil {
+				expectBriefRefusal(t, err)
+				continue
+			}
+			again := reflect.New(r.body).Interface()
+			written, _ := json.Marshal(got)
+			if err := decode(written, again); err != nil || !reflect.DeepEqual(got, again) {
+				t.Fatalf("%s: %q gave %+v, and then %+v, %v", r.id, body, got, again, err)
+			}
+			if strings.Contains(string(written), "\ufffd") && !strings.Contains(strings.ToLower(string(body)), "fffd") &&
+				!strings.Contains(string(body), "\ufffd") {
+				t.Fatalf("%s: part of %q was replaced", r.id, body)
+			}
+		}
+	})
+}
+
+func expectBriefRefusal(t *testing.T, err error) {
+	t.Helper()
+	if conversation.ReasonOf(err) != chat.Invalid || len(err.Error()) > 8*maxQuoted {
+		t.Fatalf("not a brief refusal: %v", err)
+	}
+}
+
+func parseCursor(raw, lastEventID string) (cursor, error) {
+	q, err := parseQuery(raw, cursorParameters)
+	if err != nil {
+		return cursor{}, err
+	}
+	return q.cursor(lastEventID)
+}
+
+var badCursors = map[string]string{
+	"after=-1":                  "whole number",
+	"after=":                    "whole number",
+	"after=1e3":                 "whole number",
+	"after=9223372036854775807": "whole number",
+	"after=1&after=2":           "more than once",
+	"afer=1":                    `unknown parameter "afer"`,
+	"after=%zz":                 "encoded",
+	"limit=0":                   "1 or more",
+	"after=0&tail=1":            "together",
+	"follow=yes":                "true or false",
+	"follow=true&limit=5":       "no limit",
+}
+
+func TestCursor(t *testing.T) {
+	g := NewWithT(t)
+	for raw, message := range badCursors {
+		_, err := parseCursor(raw, "")
+		g.Expect(err).To(MatchError(ContainSubstring(message)), raw)
+	}
+	g.Expect(parseCursor("", "")).To(Equal(cursor{tail: -1, limit: chat.DefaultLimit}))
+	g.Expect(parseCursor("after=7&limit=99999&timeout=32s", "")).To(Equal(cursor{after: 7, tail: -1, limit: chat.MaxLimit}))
+	g.Expect(parseCursor("tail=500", "")).To(Equal(cursor{tail: 500, limit: 500}))
+	g.Expect(parseCursor("follow=true&tail=5", "9")).To(Equal(cursor{after: 9, tail: -1, limit: 5, follow: true}))
+	_, err := parseCursor("follow=true", "nine")
+	g.Expect(err).To(MatchError(ContainSubstring("Last-Event-ID")))
+}
+
+func FuzzCursor(f *testing.F) {
+	for raw := range badCursors {
+		f.Add(raw, "")
+	}
+	f.Add("follow=true&tail=5&logID=x", "9")
+	f.Fuzz(func(t *testing.T, raw, lastEventID string) {
+		c, err := parseCursor(raw, lastEventID)
+		if err != nil {
+			expectBriefRefusal(t, err)
+		} else if start := c.start(1000); start < 0 || start+int64(c.limit) < start || c.limit > chat.MaxLimit {
+			t.Fatalf("%q gave %+v", raw, c)
+		}
+	})
+}

@@ -1,0 +1,22 @@
+package admission
+
+import (
+	"context"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+
+	"parley.dev/parley/api/v1alpha1"
+)
+
+// backend keeps a writer from having Parley send a Secret that they could not read themselves.
+// Any change to the spec is checked, since a new URL takes the old Secret to a new place.
+func (v *reviewer) backend(ctx context.Context, r request[v1alpha1.AgentBackend]) (patch, error) {
+	secret := r.new.Spec.SecretRef()
+	if secret == nil {
+		return nil, nil
+	}
+	return nil, v.require(ctx, r.Request, right{
+		ResourceAttributes: authorizationv1.ResourceAttributes{Verb: "get", Resource: "secrets", Name: secret.Name},
+		to:                 "write an AgentBackend that uses the Secret " + secret.Name,
+	})
+}

@@ -1,0 +1,101 @@
+package admission
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/objects"
+)
+
+// checkCancel lets only the sender set cancelled, and tells them if it is already too late.
+func (v *reviewer) checkCancel(ctx context.Context, m *v1alpha1.Message, user string) error {
+	if err := requireSender(m, user); err != nil || m.Spec.Stamp.LogID == "" {
+		return err
+	}
+	err := advice(ctx, func(ctx context.Context) error {
+		log := engine.Ref{Namespace: m.Namespace, LogID: m.Spec.Stamp.LogID}
+		_, err := v.Engine.Check(ctx, log, conversation.Cancel{ID: m.Name, By: conversation.User(user)})
+		return err
+	})
+	if conversation.ReasonOf(err) == conversation.MessageNotFound {
+		return nil // it has yet to enter the log, and will enter it cancelled
+	}
+	return err
+}
+
+// requireSender asks the rules who may cancel, going by the object alone.
+func requireSender(m *v1alpha1.Message, user string) error {
+	sent := &conversation.Event{Actor: conversation.User(m.Spec.Sender)}
+	cancel := conversation.Cancel{ID: m.Name, By: conversation.User(user), Prior: sent}
+	if r := conversation.Decide(&conversation.State{}, conversation.Moment{}, cancel).Refusal; r != nil && r.Reason == conversation.NotSender {
+		return r
+	}
+	return nil
+}
+
+// messageDeletion cancels a pending Message that its sender deletes, and refuses anyone else. The
+// cancel is recorded here, since only admission knows who deletes: a finalizer could not tell the
+// sender from the garbage collector.
+func (v *reviewer) messageDeletion(ctx context.Context, r messageRequest) (patch, error) {
+	m, user := r.old, r.UserInfo.Username
+	s, err := v.standingSession(ctx, m)
+	if s == nil {
+		return nil, err
+	}
+	tie(m, s)
+	send := objects.Send(m)
+	send.Sender, send.Object.Cancelled = conversation.User(user), true
+
+	logged, err := v.Engine.Message(ctx, objects.Ref(s), send)
+	switch {
+	case conversation.ReasonOf(err) != "":
+		return nil, nil // the log is purged, or not this Session's to use
+	case err != nil:
+		return nil, err
+	case logged == nil:
+		if err := requireSender(m, user); err != nil {
+			return nil, err
+		}
+	case logged.Fate.Phase != conversation.Queued:
+		return nil, nil
+	}
+
+	if ptr.Deref(r.DryRun, false) {
+		_, err = v.Engine.Check(ctx, objects.Ref(s), send)
+	} else {
+		_, err = v.Engine.Send(ctx, objects.Ref(s), send)
+	}
+	if reason := conversation.ReasonOf(err); reason == conversation.MessageIDConflict || reason != "" && logged == nil {
+		return nil, nil // the log does not take this object, so there is nothing to cancel
+	}
+	return nil, err
+}
+
+// standingSession returns a Message's Session, or nil if that, its queue or its namespace is gone or
+// going. It reads the API server, because the garbage collector can be quicker than the cache.
+func (v *reviewer) standingSession(ctx context.Context, m *v1alpha1.Message) (*v1alpha1.Session, error) {
+	s := &v1alpha1.Session{}
+	if err := v.find.Live.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: m.Spec.Session}, s); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	if logID := m.Spec.Stamp.LogID; s.DeletionTimestamp != nil || logID != "" && logID != s.Spec.LogID {
+		return nil, nil
+	}
+	var namespace corev1.Namespace
+	if err := v.find.Live.Get(ctx, client.ObjectKey{Name: m.Namespace}, &namespace); err != nil {
+		return nil, fmt.Errorf("reading the namespace: %w", err)
+	}
+	queues, err := objects.Queues(ctx, v.find.Live, m.Namespace, m.Spec.Session, m.Spec.Agent)
+	if err != nil || namespace.DeletionTimestamp != nil || !slices.ContainsFunc(queues, standing) {
+		return nil, err
+	}
+	return s, nil
+}

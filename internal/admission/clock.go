@@ -1,0 +1,53 @@
+package admission
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"parley.dev/parley/api/v1alpha1"
+)
+
+// A clock gives arrival times. Each is later than every stamp that this replica has made or seen,
+// so order survives a wall clock that steps back or runs behind another replica's.
+type clock struct {
+	mu     sync.Mutex
+	newest time.Time
+}
+
+// stamp returns the arrival time of a request that the wall clock saw at now.
+func (c *clock) stamp(now time.Time) metav1.MicroTime {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.newest = c.newest.Add(time.Microsecond)
+	if now = now.Truncate(time.Microsecond); now.After(c.newest) {
+		c.newest = now
+	}
+	return metav1.NewMicroTime(c.newest)
+}
+
+func (c *clock) saw(t time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if t.After(c.newest) {
+		c.newest = t
+	}
+}
+
+// follow shows the clock the stamp of every Message.
+func (c *clock) follow(ctx context.Context, informers cache.Informers) error {
+	messages, err := informers.GetInformer(ctx, &v1alpha1.Message{})
+	if err != nil {
+		return err
+	}
+	_, err = messages.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: func(obj any) {
+		if m, ok := obj.(*v1alpha1.Message); ok {
+			c.saw(m.Spec.Stamp.At.Time)
+		}
+	}})
+	return err
+}

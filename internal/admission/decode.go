@@ -1,0 +1,45 @@
+package admission
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"parley.dev/parley/internal/conversation"
+)
+
+func decode[T any](raw admission.Request) (request[T], error) {
+	r := request[T]{Request: raw, old: new(T), new: new(T)}
+	if err := unmarshal(raw.OldObject.Raw, r.old); err != nil {
+		return r, err
+	}
+	return r, unmarshal(raw.Object.Raw, r.new)
+}
+
+// unmarshal explains a value of the wrong type, because mutating webhooks run before the schema is checked.
+func unmarshal[T any](data []byte, into *T) error {
+	if len(data) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(data, into)
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err == nil:
+		return nil
+	case !ok:
+		return conversation.Refuse(conversation.Invalid, "%v", err)
+	case wrong.Type.Kind() == reflect.String:
+		return conversation.Refuse(conversation.Invalid, "%s must be a string, but YAML read it as %s; put the value in quotes",
+			wrong.Field, yamlReading[wrong.Value])
+	}
+	return conversation.Refuse(conversation.Invalid, "%s cannot be this %s; see kubectl explain", wrong.Field, wrong.Value)
+}
+
+var yamlReading = map[string]string{
+	"bool":   "a boolean, as it does yes, no, on and off",
+	"number": "a number",
+	"array":  "a list",
+	"object": "a map",
+}

@@ -16,8 +16,8 @@ type Advance struct {
 	// Run and Outcome report a call that has returned. They count only while that run is open.
 	Run     int64
 	Outcome Outcome
-	// Lost is a runner whose lease has run out.
-	Lost string
+	// Lost is a run whose runner's lease has run out.
+	Lost int64
 }
 
 func (c Advance) decide(d *Decision) *Refusal {
@@ -25,10 +25,10 @@ func (c Advance) decide(d *Decision) *Refusal {
 		return nil
 	}
 	if t := d.State.Turn(c.Agent); t != nil && t.Runner != "" {
-		switch {
-		case t.Run == c.Run:
+		switch t.Run {
+		case c.Run:
 			d.finish(c.Agent, c.Outcome)
-		case t.Runner == c.Lost:
+		case c.Lost:
 			d.takeOver(c.Agent, t)
 		}
 	}

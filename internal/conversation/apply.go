@@ -17,7 +17,7 @@ func (s *State) Apply(e *Event) {
 	case MessagesDelivered:
 		s.applyDelivery(e)
 	case AgentResponded, AgentError:
-		if e.Payload.Turn > 0 {
+		if e.EndsTurn() {
 			s.applyEnding(e)
 		} else {
 			s.applyMessage(e)
@@ -49,7 +49,7 @@ func (s *State) applyMessage(e *Event) {
 		s.AgentSpokeLast = false
 		s.Arriving = Message{
 			ID: p.MessageID, Seq: e.Seq, SentAt: e.Time, Sender: e.Actor, Text: Text{e.Seq, p.Text},
-			Language: p.Language, Command: p.Command, Interrupt: p.Interrupt,
+			Language: p.Language, Command: p.Command, Interrupt: p.Interrupt, Trace: p.Trace,
 		}
 	case e.Type == MessageQueued:
 		q := s.Queue(e.Agent)
@@ -67,7 +67,7 @@ func (s *State) applyMessage(e *Event) {
 
 func (s *State) applyDelivery(e *Event) {
 	p, q := &e.Payload, s.Queue(e.Agent)
-	t := &Turn{Number: p.Turn, Seq: e.Seq, StartedAt: e.Time, Runner: p.Runner, Run: e.Seq}
+	t := &Turn{Number: p.Turn, Seq: e.Seq, StartedAt: e.Time, Spoken: s.Spoken, Runner: p.Runner, Run: e.Seq}
 	switch n := len(p.MessageIDs); {
 	case p.Continues > 0:
 		t.Messages, t.Continues = q.Last.Messages, new(q.Last.Ending)

@@ -21,6 +21,8 @@ type Erasure struct {
 type Erase struct {
 	Erasure
 	By Actor
+	// Known are the log's events with a text under MessageID.
+	Known []Event
 }
 
 func (c Erase) decide(d *Decision) *Refusal {
@@ -47,12 +49,14 @@ func (c Erase) check(s *State) *Refusal {
 		return Refuse(Invalid, "the log has events 1 to %d", s.Seq)
 	case c.Sender != nil:
 		return checkActor(*c.Sender)
+	case c.MessageID != "" && len(c.Known) == 0:
+		return NoSuchMessage(c.MessageID)
 	}
-	return checkPerson("messageId", c.MessageID)
+	return nil
 }
 
 func (e Erasure) takes(m Message) bool {
-	return m.ID == e.MessageID || m.Text.Seq == e.Seq || e.Sender != nil && m.Sender == *e.Sender
+	return m.ID == e.MessageID || m.Seq == e.Seq || m.Text.Seq == e.Seq || e.Sender != nil && m.Sender == *e.Sender
 }
 
 // forgetTexts drops every copy of a text. What is still needed is read from the log again.

@@ -15,12 +15,17 @@ type Event struct {
 	Payload Payload   `json:"payload"`
 }
 
+// EndsTurn reports whether e ends the turn that it names, with a reply or without.
+func (e *Event) EndsTurn() bool {
+	return e.Type == AgentResponded || e.Type == AgentError && e.Payload.Turn > 0
+}
+
 // EventType says what happened, and so which fields of the payload are set.
 type EventType string
 
 // Events about messages.
 const (
-	// MessageSent has messageId, text, language, command, interrupt, origin and refused.
+	// MessageSent has messageId, text, language, command, interrupt, origin, trace and refused.
 	MessageSent EventType = "chat.message"
 	// MessageQueued has messageId and position.
 	MessageQueued EventType = "chat.message_queued"
@@ -107,6 +112,8 @@ type Payload struct {
 	Interrupt bool   `json:"interrupt,omitempty"`
 	// Origin identifies the Message object that the message came from.
 	Origin string `json:"origin,omitempty"`
+	// Trace is the W3C traceparent of the request that sent the message, if that was traced.
+	Trace string `json:"trace,omitempty"`
 	// Refused marks a message that the next event refuses.
 	Refused  bool `json:"refused,omitempty"`
 	Position int  `json:"position,omitempty"`

@@ -18,8 +18,6 @@ const (
 
 // An Utterance is one entry of a session's history: a delivered message or a reply.
 type Utterance struct {
-	// Seq is the event that put it in the history: its delivery, or the reply itself.
-	Seq  int64
 	Role Role
 	// Agent was spoken to, or spoke.
 	Agent string
@@ -40,9 +38,9 @@ func HistoryTexts(e *Event) []int64 {
 	return e.Payload.TextSeqs
 }
 
-// NewUtterance makes the entry for a text that the event at seq added to the history.
-func NewUtterance(seq int64, text *Event) Utterance {
-	u := Utterance{Seq: seq, Role: RoleAssistant, Agent: text.Agent, Text: text.Payload.readable()}
+// NewUtterance makes the entry for an event that [HistoryTexts] named.
+func NewUtterance(text *Event) Utterance {
+	u := Utterance{Role: RoleAssistant, Agent: text.Agent, Text: text.Payload.readable()}
 	if text.Type != AgentResponded {
 		u.Role, u.Sender = RoleUser, text.Actor.String()
 	}

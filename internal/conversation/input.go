@@ -54,6 +54,10 @@ func checkName(field, name string) *Refusal {
 	return nil
 }
 
+// CouldBeID reports whether id is worth looking for in a log. It is wider than what a sender may
+// choose, because a handoff's id is not.
+func CouldBeID(id string) bool { return id != "" && checkPerson("id", id) == nil }
+
 func alphanumeric(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }

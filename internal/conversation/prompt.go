@@ -70,7 +70,7 @@ func NewPrompt(s *State, agent string, texts []Event) Prompt {
 	newest := t.Messages[len(t.Messages)-1]
 	p := Prompt{
 		Agent: agent, Turn: t.Number, Language: newest.Language, Command: newest.Command, Remote: q.Remote,
-		Messages: make([]PromptMessage, len(t.Messages)), Omitted: s.Spoken,
+		Messages: make([]PromptMessage, len(t.Messages)), Omitted: t.Spoken,
 	}
 	for i, m := range t.Messages {
 		p.Messages[i] = PromptMessage{m.ID, m.Sender.String(), m.SentAt, body(m.Text)}
@@ -79,8 +79,6 @@ func NewPrompt(s *State, agent string, texts []Event) Prompt {
 
 	if t.Continues != nil {
 		p.Text = continuation(t.Continues, p.Text, body(Text{Seq: t.Continues.Seq}))
-	} else {
-		p.Omitted -= int64(len(t.Messages))
 	}
 	if t.Verdict != nil {
 		p.Verdict = new(*t.Verdict)

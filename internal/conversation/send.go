@@ -20,6 +20,8 @@ type Send struct {
 	Command string
 	// Interrupt stops the open turn, so that the message is read at once.
 	Interrupt bool
+	// Trace is as in [Payload].
+	Trace string
 	// Object is set if the message came as a Message object.
 	Object *Object
 
@@ -82,7 +84,9 @@ func (c Send) decide(d *Decision) *Refusal {
 		return r
 	}
 
-	sent := Payload{MessageID: c.ID, Text: c.Text, Language: c.Language, Command: c.Command, Interrupt: c.Interrupt}
+	sent := Payload{
+		MessageID: c.ID, Text: c.Text, Language: c.Language, Command: c.Command, Interrupt: c.Interrupt, Trace: c.Trace,
+	}
 	if c.Object != nil {
 		sent.Origin = c.Object.Origin
 		if c.Object.Cancelled {

@@ -116,6 +116,7 @@ type Message struct {
 	Language  string    `json:"language,omitempty"`
 	Command   string    `json:"command,omitempty"`
 	Interrupt bool      `json:"interrupt,omitempty"`
+	Trace     string    `json:"trace,omitempty"`
 }
 
 // Text refers to the event that holds a text.
@@ -131,6 +132,8 @@ type Turn struct {
 	Seq       int64     `json:"seq"`
 	StartedAt time.Time `json:"startedAt"`
 	Messages  []Message `json:"messages,omitempty"`
+	// Spoken is the length of the history before this turn.
+	Spoken int64 `json:"spoken,omitempty"`
 	// Continues is the turn whose Messages this one takes up, and what came of it.
 	Continues *Ending `json:"continues,omitempty"`
 

@@ -1,7 +1,6 @@
 package conversation
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -123,7 +122,7 @@ func (m *Entry) settle(e *Event) {
 	case m.Payload.Refused:
 		*f = Fate{Phase: Refused, Reason: p.Reason, Message: p.Message}
 	case f.Phase == Delivered:
-		if e.Agent == m.Agent && p.Turn == f.Turn && (e.Type == AgentResponded || e.Type == AgentError) {
+		if e.Agent == m.Agent && p.Turn == f.Turn && e.EndsTurn() {
 			f.Phase, f.ReplySeq, f.Reason, f.Message = Answered, e.Seq, p.Reason, p.Message
 			if e.Type == AgentError {
 				f.Phase = Failed
@@ -138,12 +137,4 @@ func (m *Entry) settle(e *Event) {
 	case named && e.Type == AgentError:
 		f.Phase, f.Reason, f.Message = Failed, p.Reason, p.Message
 	}
-}
-
-// TextSeq is the event that holds the entry's present text.
-func (m *Entry) TextSeq() int64 {
-	if m.Fate == nil {
-		return m.Seq
-	}
-	return cmp.Or(m.Fate.EditSeq, m.Seq)
 }

@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"container/list"
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/eventlog"
+)
+
+const (
+	// cacheBytes bounds the sessions that are kept while nothing uses them.
+	cacheBytes = 192 << 20
+	// Rough sizes of things without their texts.
+	sessionBytes, queueBytes, eventBytes, utteranceBytes = 2 << 10, 1 << 10, 640, 96
+	// maxWaiters bounds the calls that wait for one session.
+	maxWaiters = 1024
+)
+
+// A session is what this replica knows of one log. There is never more than one per log, so the
+// states that observers see of it only move forward.
+type session struct {
+	ref Ref
+	// heard is the highest seq that the feed has reported, and seq that of state.
+	heard, seq atomic.Int64
+	// running means that this replica has a turn here, and so must hear of a stop at once.
+	running atomic.Bool
+
+	// lock is held to use the fields below. It is a channel so that waiting for it can be given up.
+	lock chan struct{}
+	head eventlog.Head
+	// state is nil until it is loaded.
+	state *conversation.State
+	// doubtful means that an append failed, so the log may be ahead.
+	doubtful bool
+	// recent are the last events, with their texts. They are kept only for followers.
+	recent  []conversation.Event
+	history history
+
+	// The cache's lock guards the rest.
+	users   int
+	idle    *list.Element
+	bytes   int
+	watches []*Watch
+}
+
+// A cache holds the sessions in use, and as many of the most recently used as fit.
+type cache struct {
+	mu        sync.Mutex
+	sessions  map[Ref]*session
+	idle      list.List
+	idleBytes int
+}
+
+// acquire returns a log's session, which stays cached until it is released, and how many wait for it.
+func (c *cache) acquire(ref Ref) (s *session, waiters int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s = c.sessions[ref]; s == nil {
+		s = &session{ref: ref, lock: make(chan struct{}, 1), bytes: sessionBytes}
+		c.sessions[ref] = s
+	}
+	if s.idle != nil {
+		c.idle.Remove(s.idle)
+		s.idle, c.idleBytes = nil, c.idleBytes-s.bytes
+	}
+	s.users++
+	return s, s.users - len(s.watches)
+}
+
+// release gives a session up. A user that held its lock passes its size, and any other 0.
+func (c *cache) release(s *session, bytes int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if bytes > 0 {
+		s.bytes = bytes
+	}
+	if s.users--; s.users > 0 {
+		return
+	}
+	s.idle, c.idleBytes = c.idle.PushFront(s), c.idleBytes+s.bytes
+	for c.idleBytes > cacheBytes {
+		oldest := c.idle.Remove(c.idle.Back()).(*session) //nolint:forcetypeassert,errcheck // the list holds nothing else
+		delete(c.sessions, oldest.ref)
+		c.idleBytes -= oldest.bytes
+	}
+}
+
+// open acquires and locks a session.
+func (e *Engine) open(ctx context.Context, ref Ref) (*session, error) {
+	s, waiters := e.cache.acquire(ref)
+	if waiters > maxWaiters {
+		e.cache.release(s, 0)
+		return nil, eventlog.ErrOverloaded
+	}
+	select {
+	case s.lock <- struct{}{}:
+		return s, nil
+	case <-ctx.Done():
+		e.cache.release(s, 0)
+		return nil, ctx.Err()
+	}
+}
+
+func (e *Engine) close(s *session) {
+	bytes := s.size()
+	<-s.lock
+	e.cache.release(s, bytes)
+}
+
+func (s *session) size() int {
+	n := sessionBytes + s.history.bytes + sizeOf(s.recent)
+	if s.state == nil {
+		return n
+	}
+	for i := range s.state.Queues {
+		q := &s.state.Queues[i]
+		if n += queueBytes + textBytes(q.Pending); q.Turn != nil {
+			n += textBytes(q.Turn.Messages)
+		}
+	}
+	return n
+}
+
+func textBytes(messages []conversation.Message) (n int) {
+	for i := range messages {
+		n += len(messages[i].Text.Body)
+	}
+	return n
+}
+
+func sizeOf(events []conversation.Event) (n int) {
+	for i := range events {
+		n += eventBytes + len(events[i].Payload.Text)
+	}
+	return n
+}

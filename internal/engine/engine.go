@@ -1,0 +1,159 @@
+// Package engine runs commands against logs: load, decide, append. It keeps the states of recent
+// sessions in memory, and lets Postgres arbitrate whenever one of them turns out to be stale.
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/eventlog"
+)
+
+// maxAttempts bounds how often a command is decided again after other replicas got in first.
+const maxAttempts = 50
+
+// Ref names a log.
+type Ref = eventlog.Ref
+
+// An Engine is one replica's way to the logs. A refusal is an error that holds a *conversation.Refusal.
+type Engine struct {
+	store  *eventlog.Store
+	runner string
+	cache  cache
+	// grown holds the logs that other replicas have appended to.
+	grown       workqueue.TypedDelayingInterface[Ref]
+	checkpoints chan checkpoint
+	observers   atomic.Pointer[[]func(Change)]
+
+	// deciding is held from a decision to its commit, so that StopStarting can wait for them all.
+	deciding sync.RWMutex
+	draining atomic.Bool
+}
+
+// New makes an engine that gives the turns it starts to a runner, whose name no other process has had.
+func New(store *eventlog.Store, runner string) *Engine {
+	e := &Engine{
+		store: store, runner: runner,
+		cache:       cache{sessions: map[Ref]*session{}},
+		grown:       workqueue.NewTypedDelayingQueue[Ref](),
+		checkpoints: make(chan checkpoint, 1024),
+	}
+	e.observers.Store(new([]func(Change)))
+	return e
+}
+
+// Runner is the name that this replica's turns are recorded under.
+func (e *Engine) Runner() string { return e.runner }
+
+// Moment is now, on this replica.
+func (e *Engine) Moment() conversation.Moment {
+	if e.draining.Load() {
+		return conversation.Moment{Now: time.Now()}
+	}
+	return conversation.Moment{Now: time.Now(), Runner: e.runner}
+}
+
+// StopStarting leaves new turns to other replicas. When it returns, no more will be given to this one.
+func (e *Engine) StopStarting() {
+	e.deciding.Lock()
+	defer e.deciding.Unlock()
+	e.draining.Store(true)
+}
+
+// A mode is how far a command goes, and how far it trusts the cached state.
+type mode int
+
+const (
+	// do stores the decision. One with no events has no append to check it, so it checks the head.
+	do mode = iota
+	// reconcile skips that check, for a caller that is woken again by every change.
+	reconcile
+	// check stores nothing.
+	check
+)
+
+// Do decides a command and stores its events. A recorded refusal returns both a decision and an error.
+func (e *Engine) Do(ctx context.Context, ref Ref, c conversation.Command) (conversation.Decision, error) {
+	d, _, err := e.run(ctx, ref, c, do)
+	if erase, ok := c.(conversation.Erase); ok && err == nil && erase.LogID == "" {
+		err = e.tellKin(ctx, ref, erase)
+	}
+	return d, err
+}
+
+// Reconcile is Do for a level-triggered caller: when nothing is due, it does not ask Postgres.
+func (e *Engine) Reconcile(ctx context.Context, ref Ref, c conversation.Command) (conversation.Decision, error) {
+	d, _, err := e.run(ctx, ref, c, reconcile)
+	return d, err
+}
+
+// Check says what Do would decide, and stores nothing.
+func (e *Engine) Check(ctx context.Context, ref Ref, c conversation.Command) (conversation.Decision, error) {
+	d, _, err := e.run(ctx, ref, c, check)
+	return d, err
+}
+
+// run also returns the command as it was decided, with what was looked up for it.
+func (e *Engine) run(ctx context.Context, ref Ref, c conversation.Command, m mode) (
+	d conversation.Decision, decided conversation.Command, err error,
+) {
+	s, err := e.open(ctx, ref)
+	if err != nil {
+		return d, nil, err
+	}
+	defer e.close(s)
+
+	// The first attempt is hopeful: it trusts the cache, and takes a message's id to be new.
+	for attempt := range maxAttempts {
+		careful := attempt > 0 || m == check
+		if err = e.load(ctx, s, careful); err != nil {
+			return conversation.Decision{}, nil, err
+		}
+		var freshID string
+		if decided, freshID, err = e.complete(ctx, s, c, careful); err != nil {
+			return conversation.Decision{}, nil, err
+		}
+		if d, err = e.decide(ctx, s, decided, freshID, m); errors.Is(err, eventlog.ErrConflict) {
+			continue
+		}
+		if err != nil {
+			return conversation.Decision{}, nil, err
+		}
+		if len(d.Events) > 0 || careful || m == reconcile {
+			countRefusal(d.Refusal, m)
+			return d, decided, d.Refusal.Err()
+		}
+	}
+	return conversation.Decision{}, nil, eventlog.ErrOverloaded
+}
+
+func (e *Engine) decide(ctx context.Context, s *session, c conversation.Command, freshID string, m mode) (
+	conversation.Decision, error,
+) {
+	e.deciding.RLock()
+	defer e.deciding.RUnlock()
+	d := conversation.Decide(s.state, e.Moment(), c)
+	if len(d.Events) == 0 || m == check {
+		return d, nil
+	}
+	return d, e.append(ctx, s, d, eventlog.Append{After: s.head, FreshID: freshID})
+}
+
+func (e *Engine) append(ctx context.Context, s *session, d conversation.Decision, a eventlog.Append) error {
+	a.Ref, a.Events, a.State = s.ref, d.Events, d.State
+	head, err := e.store.Append(ctx, a)
+	if err != nil {
+		s.doubtful = true
+		return err
+	}
+	countEvents(d)
+	e.checkpoint(s.ref, s.head.Seq, head, d.State)
+	e.advance(s, head, d.State, d.Events)
+	return nil
+}

@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/eventlog"
+)
+
+const (
+	// checkpointEvery bounds the events that a load folds, however long the log is.
+	checkpointEvery = 256
+	// foldPage is how many events a fold reads at a time.
+	foldPage = 4096
+)
+
+// State returns a log's state as of now. It is the zero State if the log does not exist.
+func (e *Engine) State(ctx context.Context, ref Ref) (*conversation.State, error) {
+	return e.state(ctx, ref, true)
+}
+
+// Cached is State without asking Postgres whether another replica has just appended.
+func (e *Engine) Cached(ctx context.Context, ref Ref) (*conversation.State, error) {
+	return e.state(ctx, ref, false)
+}
+
+func (e *Engine) state(ctx context.Context, ref Ref, verify bool) (*conversation.State, error) {
+	s, err := e.open(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	defer e.close(s)
+	if err := e.load(ctx, s, verify); err != nil {
+		return nil, err
+	}
+	return s.state, nil
+}
+
+// StateAt returns the state just after the event at seq.
+func (e *Engine) StateAt(ctx context.Context, ref Ref, seq int64) (*conversation.State, error) {
+	now, err := e.State(ctx, ref)
+	switch {
+	case err != nil || seq == now.Seq:
+		return now, err
+	case seq < 0 || seq > now.Seq:
+		return nil, conversation.Refuse(conversation.Invalid, "the log has events 1 to %d, and none at %d", now.Seq, seq)
+	}
+	state, err := e.store.Checkpoint(ctx, ref, seq)
+	if err != nil {
+		return nil, err
+	}
+	return state, e.fold(ctx, ref, state, seq)
+}
+
+// load brings a locked session up to date, if there is reason to think that it is not, or if asked to.
+func (e *Engine) load(ctx context.Context, s *session, verify bool) error {
+	heard := s.heard.Load()
+	if s.state != nil && !verify && !s.doubtful && heard <= s.head.Seq {
+		return nil
+	}
+	head, continues, err := e.store.Head(ctx, s.ref, s.head)
+	if conversation.ReasonOf(err) == conversation.LogPurged && s.state != nil {
+		e.advance(s, eventlog.Head{}, &conversation.State{}, nil)
+		s.state = nil
+	}
+	if err != nil {
+		return err
+	}
+	if s.state == nil || head != s.head {
+		if err := e.catchUp(ctx, s, head, continues); err != nil {
+			return err
+		}
+	}
+	s.doubtful = false
+	s.heard.CompareAndSwap(heard, 0)
+	return nil
+}
+
+// catchUp folds on from the cached state if that is near, and otherwise from a checkpoint.
+func (e *Engine) catchUp(ctx context.Context, s *session, head eventlog.Head, continues bool) (err error) {
+	state := &conversation.State{}
+	switch {
+	case continues && head.Seq-s.head.Seq <= checkpointEvery:
+		state = s.state.Clone()
+	case head.Seq >= checkpointEvery:
+		if state, err = e.store.Checkpoint(ctx, s.ref, head.Seq); err != nil {
+			return err
+		}
+	}
+	if !continues {
+		s.history = history{}
+	}
+	from := state.Seq
+	if err := e.fold(ctx, s.ref, state, head.Seq); err != nil {
+		return err
+	}
+	if head.Seq-from > checkpointEvery {
+		e.checkpoint(s.ref, from, head, state)
+	}
+	e.advance(s, head, state, nil)
+	return nil
+}
+
+// fold applies the events after state, up to last.
+func (e *Engine) fold(ctx context.Context, ref Ref, state *conversation.State, last int64) error {
+	for state.Seq < last {
+		page := eventlog.Range{First: state.Seq + 1, Last: min(last, state.Seq+foldPage)}
+		events, err := e.store.Events(ctx, ref, page)
+		if err != nil {
+			return err
+		}
+		if int64(len(events)) != page.Last-state.Seq {
+			return fmt.Errorf("%w: log %s lacks some of the events %d to %d", eventlog.ErrUnavailable, ref.LogID, page.First, page.Last)
+		}
+		for i := range events {
+			state.Apply(&events[i])
+		}
+	}
+	return nil
+}
+
+type checkpoint struct {
+	ref   Ref
+	head  eventlog.Head
+	state *conversation.State
+}
+
+// checkpoint has the state saved, in the background, if it has passed a multiple of checkpointEvery.
+// One that is dropped is made up for by the next load.
+func (e *Engine) checkpoint(ref Ref, from int64, head eventlog.Head, state *conversation.State) {
+	if from/checkpointEvery == head.Seq/checkpointEvery {
+		return
+	}
+	select {
+	case e.checkpoints <- checkpoint{ref, head, state}:
+	default:
+	}
+}
+
+func (e *Engine) saveCheckpoints(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case c := <-e.checkpoints:
+			_ = e.store.SaveCheckpoint(ctx, c.ref, c.head, c.state) // the feed reports an outage
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/eventlog"
+)
+
+// pageBytes ends a page early, with the event that takes its texts past this.
+const pageBytes = 1 << 20
+
+// A Page is some of a log's events, oldest first.
+type Page struct {
+	Events []conversation.Event
+	// More means that the log goes on after them.
+	More bool
+	// State is that of the log's end.
+	State *conversation.State
+}
+
+// Events reads up to limit events after a seq.
+func (e *Engine) Events(ctx context.Context, ref Ref, after int64, limit int) (Page, error) {
+	state, err := e.State(ctx, ref)
+	if err != nil {
+		return Page{}, err
+	}
+	return e.page(ctx, ref, state, after, limit)
+}
+
+func (e *Engine) page(ctx context.Context, ref Ref, state *conversation.State, after int64, limit int) (Page, error) {
+	if after >= state.Seq {
+		return Page{State: state}, nil
+	}
+	events, err := e.store.Events(ctx, ref, eventlog.Range{
+		First: after + 1, Last: min(state.Seq, after+int64(limit)), TextBytes: pageBytes,
+	})
+	return Page{Events: events, More: after+int64(len(events)) < state.Seq, State: state}, err
+}
+
+// Texts reads the events at some seqs, with their texts. The seqs must come from ref's own state.
+func (e *Engine) Texts(ctx context.Context, ref Ref, seqs ...int64) ([]conversation.Event, error) {
+	if len(seqs) == 0 {
+		return nil, nil
+	}
+	events, err := e.store.Texts(ctx, ref, seqs, math.MaxInt)
+	if err == nil && len(events) < len(seqs) {
+		err = conversation.Refuse(conversation.LogPurged, "this log was purged while it was being read")
+	}
+	return events, err
+}
+
+func (e *Engine) withText(ctx context.Context, ref Ref, seq int64) (*conversation.Event, error) {
+	events, err := e.Texts(ctx, ref, seq)
+	if err != nil {
+		return nil, err
+	}
+	return &events[0], nil
+}
+
+// A Transcript is the readable part of some of a log's events, oldest first.
+type Transcript struct {
+	Entries []conversation.Entry
+	// First is the oldest event covered, and so the `before` of the page that precedes this one.
+	First int64
+	// State is that of the log's end. The fates are as of it.
+	State *conversation.State
+}
+
+// Transcript covers up to limit events before a seq, or the newest if that is 0.
+func (e *Engine) Transcript(ctx context.Context, ref Ref, before int64, limit int) (Transcript, error) {
+	state, err := e.State(ctx, ref)
+	if err != nil {
+		return Transcript{}, err
+	}
+	last := state.Seq
+	if before > 0 {
+		last = min(last, before-1)
+	}
+	events, err := e.store.Events(ctx, ref, eventlog.Range{
+		First: last - int64(limit) + 1, Last: last, Backward: true, TextBytes: pageBytes,
+	})
+	if err != nil {
+		return Transcript{}, err
+	}
+	t := conversation.NewTranscript(state)
+	for i := range slices.Backward(events) {
+		t.Add(&events[i])
+	}
+	err = e.settle(ctx, ref, t, last, state.Seq)
+	return Transcript{Entries: t.Entries, First: last - int64(len(events)) + 1, State: state}, err
+}
+
+// settle reads on after a transcript's events until every fate is known, and then fills in the
+// texts of the messages that were edited.
+func (e *Engine) settle(ctx context.Context, ref Ref, t *conversation.Transcript, after, last int64) error {
+	for step := int64(16); t.Unsettled() && after < last; after, step = after+step, min(4*step, foldPage) {
+		events, err := e.store.Events(ctx, ref, eventlog.Range{First: after + 1, Last: min(last, after+step)})
+		if err != nil {
+			return err
+		}
+		for i := range events {
+			t.Settle(&events[i])
+		}
+	}
+	for i := range t.Entries {
+		if m := &t.Entries[i]; m.Fate != nil && m.Fate.EditSeq > 0 {
+			edit, err := e.withText(ctx, ref, m.Fate.EditSeq)
+			if err != nil {
+				return err
+			}
+			m.Payload.Text, m.Payload.Erased = edit.Payload.Text, edit.Payload.Erased
+		}
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"parley.dev/parley/internal/conversation"
+)
+
+// A Watch follows one log. It holds no events, so a slow follower costs nothing and delays nobody.
+type Watch struct {
+	// C receives a value when the log may have changed.
+	C <-chan struct{}
+
+	signal  chan struct{}
+	engine  *Engine
+	session *session
+}
+
+// Watch starts following a log. The caller reads once before it first waits on C, and must Close it.
+func (e *Engine) Watch(ref Ref) *Watch {
+	s, _ := e.cache.acquire(ref)
+	signal := make(chan struct{}, 1)
+	w := &Watch{C: signal, signal: signal, engine: e, session: s}
+	e.cache.mu.Lock()
+	defer e.cache.mu.Unlock()
+	s.watches = append(s.watches, w)
+	return w
+}
+
+// Close ends the watch.
+func (w *Watch) Close() {
+	c, s := &w.engine.cache, w.session
+	c.mu.Lock()
+	s.watches = slices.DeleteFunc(s.watches, func(other *Watch) bool { return other == w })
+	c.mu.Unlock()
+	c.release(s, 0)
+}
+
+// Events is [Engine.Events] as far as this replica has heard, and so mostly needs no query. The
+// caller must not change what it returns.
+func (w *Watch) Events(ctx context.Context, after int64, limit int) (Page, error) {
+	state, recent, err := w.latest(ctx)
+	if err != nil {
+		return Page{}, err
+	}
+	if behind := state.Seq - after; behind > 0 && behind <= int64(min(len(recent), limit)) {
+		return Page{Events: recent[len(recent)-int(behind):], State: state}, nil
+	}
+	return w.engine.page(ctx, w.session.ref, state, after, limit)
+}
+
+func (w *Watch) latest(ctx context.Context) (*conversation.State, []conversation.Event, error) {
+	s, err := w.engine.open(ctx, w.session.ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer w.engine.close(s)
+	err = w.engine.load(ctx, s, false)
+	return s.state, s.recent, err
+}
+
+// wake signals a session's watches, and reports whether it has any.
+func (c *cache) wake(s *session) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, w := range s.watches {
+		select {
+		case w.signal <- struct{}{}:
+		default:
+		}
+	}
+	return len(s.watches) > 0
+}

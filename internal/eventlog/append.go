@@ -1,0 +1,133 @@
+package eventlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"parley.dev/parley/internal/conversation"
+)
+
+const (
+	maxWaitingAppends = 16384
+	// settleTimeout is how long an append tries to learn the outcome of a commit whose answer was lost.
+	settleTimeout = 3 * time.Second
+	// shareTimeout is how long an append waits for its commit, at the worst behind another that hangs.
+	shareTimeout = 2 * queryTimeout
+)
+
+// errAnswerLost means that a commit was sent, and may or may not have happened.
+var errAnswerLost = errors.New("the answer to a commit was lost")
+
+// A Head is the end of a log. AppendID is random, and tells apart two logs of one length, as after
+// the database is restored to an earlier time.
+type Head struct {
+	Seq      int64
+	AppendID int64
+}
+
+// An Append adds events to a log, if its head is still After.
+type Append struct {
+	Ref
+	After  Head
+	Events []conversation.Event
+	// State is the fold after Events.
+	State *conversation.State
+	// FreshID is a message id that the writer took to be new without looking. If it may not be, the
+	// append conflicts.
+	FreshID string
+}
+
+type pendingAppend struct {
+	Append
+	log      uuid.UUID
+	id       int64
+	payloads []string
+	bytes    int
+	deadline time.Time
+	done     chan error
+}
+
+// Append stores events and returns the new head, once they are durable. It shares a commit with
+// whatever else is waiting. Cancelling ctx does not withdraw it.
+func (s *Store) Append(ctx context.Context, a Append) (Head, error) {
+	if err := s.ready(ctx); err != nil {
+		return Head{}, err
+	}
+	p, err := encode(a)
+	if err != nil {
+		return Head{}, err
+	}
+	if err = s.commit(ctx, p); errors.Is(err, errAnswerLost) {
+		err = s.settle(context.WithoutCancel(ctx), p, err)
+	}
+	if err != nil {
+		return Head{}, err
+	}
+	s.hints.add(a.Ref, a.State.Seq)
+	return Head{a.State.Seq, p.id}, nil
+}
+
+func encode(a Append) (*pendingAppend, error) {
+	log, err := uuid.Parse(a.LogID)
+	if err != nil {
+		return nil, fmt.Errorf("reading the log's id: %w", err)
+	}
+	p := &pendingAppend{Append: a, log: log, payloads: make([]string, len(a.Events)), done: make(chan error, 1)}
+	p.id = rand.Int64() | 1 //nolint:gosec // it need only differ from the head's other values
+	for i := range a.Events {
+		if p.payloads[i], err = encodePayload(a.Events[i].Payload); err != nil {
+			return nil, err
+		}
+		p.bytes += len(a.Events[i].Payload.Text)
+	}
+	return p, nil
+}
+
+func (s *Store) commit(ctx context.Context, p *pendingAppend) error {
+	if p.slow() {
+		s.commitTogether(context.WithoutCancel(ctx), s.shared, []*pendingAppend{p})
+		return <-p.done
+	}
+	p.deadline = time.Now().Add(shareTimeout)
+	select {
+	case s.waiting <- p:
+	default:
+		return ErrOverloaded
+	}
+	select {
+	case err := <-p.done:
+		return err
+	case <-s.stopped:
+		return fmt.Errorf("%w: this replica is stopping", ErrUnavailable)
+	}
+}
+
+// settle learns what became of an append by trying it again. Asking would not do: the first try may
+// still be on its way. Once the head has moved, the stored events say whose append moved it.
+func (s *Store) settle(ctx context.Context, p *pendingAppend, err error) error {
+	for end := time.Now().Add(settleTimeout); time.Now().Before(end); pause(ctx, 100*time.Millisecond) {
+		if err = s.commit(ctx, p); err == nil {
+			return nil
+		}
+		if !errors.Is(err, ErrConflict) {
+			continue
+		}
+		var ours []bool
+		ours, err = query(ctx, s, pgx.RowTo[bool],
+			`SELECT EXISTS (SELECT FROM parley.events WHERE log = $1 AND seq = $2 AND append_id = $3)`,
+			p.log, p.After.Seq+1, p.id)
+		switch {
+		case err == nil && ours[0]:
+			return nil
+		case err == nil:
+			return ErrConflict
+		}
+	}
+	return fmt.Errorf("%w: the outcome of a commit is not known: %s", ErrUnavailable, err.Error())
+}

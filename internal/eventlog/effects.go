@@ -1,0 +1,107 @@
+package eventlog
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"parley.dev/parley/internal/conversation"
+)
+
+// Some events change more than the log. Those statements share the append's transaction, and take
+// the log and the append's id as $1 and $2, so that they do nothing unless it won.
+const ifWon = ` EXISTS (SELECT FROM parley.logs WHERE id = $1 AND append_id = $2)`
+
+// lockTexts orders forks, erasures and purges within a namespace, so that no copy escapes an erasure.
+const lockTexts = `SELECT pg_advisory_xact_lock(hashtextextended('parley texts ' || $1, 0))`
+
+const (
+	createLog = `INSERT INTO parley.logs (id, namespace, lineage) VALUES ($1, $2, $1) ON CONFLICT DO NOTHING`
+
+	createFork = `
+		INSERT INTO parley.logs (id, namespace, seq, lineage)
+		SELECT $1, namespace, $3, lineage FROM parley.logs WHERE id = $4 AND namespace = $2 AND purged_at IS NULL
+		ON CONFLICT DO NOTHING`
+
+	copyEvents = `
+		INSERT INTO parley.events (log, append_id, message_id, body, ` + eventColumns + `)
+		SELECT $1, append_id, message_id, body, ` + eventColumns + `
+		FROM parley.events WHERE log = $3 AND seq <= $4 AND` + ifWon + ` ON CONFLICT DO NOTHING`
+
+	describeLog = `UPDATE parley.logs SET session = $3, project = $4, closed_at = $5 WHERE id = $1 AND append_id = $2`
+
+	recordActivation = `
+		INSERT INTO parley.activations (log, agent, time) SELECT $1, $3, $4 WHERE` + ifWon + `
+		ON CONFLICT (log, agent) DO UPDATE SET time = excluded.time`
+
+	addNotice = `
+		INSERT INTO parley.notices (log, seq, namespace, session, event) SELECT $1, $3, $4, $5, $6 WHERE` + ifWon + `
+		ON CONFLICT DO NOTHING`
+
+	// An event that a fork copied has the same seq and append id in every log of the lineage.
+	eraseTexts = `
+		WITH named AS (
+			SELECT seq, append_id FROM parley.events
+			WHERE log = $1 AND body IS NOT NULL AND` + ifWon + ` AND (
+				seq = $3
+				OR message_id IN ($4, (SELECT message_id FROM parley.events WHERE log = $1 AND seq = $3))
+				OR (actor_kind, actor, on_behalf_of) = ($5, $6, $7))
+		)
+		UPDATE parley.events e SET body = NULL, erased = true
+		FROM named, parley.logs kin
+		WHERE kin.lineage = (SELECT lineage FROM parley.logs WHERE id = $1)
+		  AND e.log = kin.id AND e.seq = named.seq AND e.append_id = named.append_id`
+)
+
+// slow reports whether the append works through a whole log, and so must not hold up others.
+func (p *pendingAppend) slow() bool {
+	last := &p.Events[len(p.Events)-1]
+	return last.Type == conversation.SessionForked || last.Type == conversation.TextErased
+}
+
+func (p *pendingAppend) queueBefore(b *pgx.Batch) {
+	if p.slow() {
+		b.Queue(lockTexts, p.Namespace)
+	}
+	if fork := p.Events[len(p.Events)-1].Payload.Fork; fork != nil {
+		b.Queue(createFork, p.log, p.Namespace, fork.Seq, fork.LogID)
+	} else if p.After.Seq == 0 {
+		b.Queue(createLog, p.log, p.Namespace)
+	}
+}
+
+func (p *pendingAppend) queueAfter(b *pgx.Batch, o Options) error {
+	queue := func(sql string, args ...any) { b.Queue(sql, append([]any{p.log, p.id}, args...)...) }
+	session := p.State.Session
+	for i := range p.Events {
+		switch e := &p.Events[i]; e.Type {
+		case conversation.SessionForked:
+			queue(copyEvents, e.Payload.Fork.LogID, e.Payload.Fork.Seq)
+			fallthrough
+		case conversation.SessionActivated, conversation.SessionAdopted:
+			queue(describeLog, session.Name, session.Project, nullTime(p.State.ClosedAt))
+		case conversation.SessionEnded, conversation.SessionReopened:
+			queue(describeLog, session.Name, session.Project, nullTime(p.State.ClosedAt))
+			if o.Notices {
+				event, err := json.Marshal(e)
+				if err != nil {
+					return fmt.Errorf("encoding a notice: %w", err)
+				}
+				queue(addNotice, e.Seq, p.Namespace, session.Name, string(event))
+			}
+		case conversation.AgentActivated:
+			if session.Project != "" {
+				queue(recordActivation, e.Agent, e.Time)
+			}
+		case conversation.TextErased:
+			if x := e.Payload.Erasure; x.LogID == "" {
+				sender := cmp.Or(x.Sender, &conversation.Actor{})
+				queue(eraseTexts, x.Seq, x.MessageID, string(sender.Kind), sender.Name, sender.OnBehalfOf)
+			}
+		default:
+		}
+	}
+	return nil
+}

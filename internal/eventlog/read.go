@@ -1,0 +1,83 @@
+package eventlog
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"parley.dev/parley/internal/conversation"
+)
+
+// Head returns the end of a log, which is zero if the log does not exist. A log that was purged, or
+// that belongs to another namespace, is refused. The other reads rely on that check having been made.
+//
+// Continues reports whether the log still has the event that ended at known.
+func (s *Store) Head(ctx context.Context, ref Ref, known Head) (head Head, continues bool, err error) {
+	type row struct {
+		Head
+		Continues, Foreign, Purged bool
+	}
+	rows, err := query(ctx, s, pgx.RowToStructByPos[row], `
+		SELECT seq, append_id,
+		       EXISTS (SELECT FROM parley.events WHERE log = $1 AND seq = $3 AND append_id = $4),
+		       namespace <> $2, purged_at IS NOT NULL
+		FROM parley.logs WHERE id = $1`, ref.LogID, ref.Namespace, known.Seq, known.AppendID)
+	switch {
+	case err != nil || len(rows) == 0:
+		return Head{}, false, err
+	case rows[0].Foreign:
+		return Head{}, false, conversation.Refuse(conversation.LogInUse, "this log belongs to another namespace")
+	case rows[0].Purged:
+		return Head{}, false, conversation.Refuse(conversation.LogPurged, "this log was purged; start a new session")
+	}
+	return rows[0].Head, rows[0].Continues, nil
+}
+
+// A Range is the events from First to Last. A log has no holes, so that bounds the work as well.
+type Range struct {
+	First, Last int64
+	// Types keeps only these, if it is set.
+	Types []conversation.EventType
+	// Backward reads the newest first.
+	Backward bool
+	// TextBytes ends the read with the event that takes the texts past it. 0 reads no texts.
+	TextBytes int
+}
+
+// Events reads a range of a log.
+func (s *Store) Events(ctx context.Context, ref Ref, r Range) ([]conversation.Event, error) {
+	const inRange = ` FROM parley.events WHERE log = $1 AND seq BETWEEN $2 AND $3 AND ($4::text[] IS NULL OR type = ANY($4))`
+	order := ` ORDER BY seq`
+	if r.Backward {
+		order += ` DESC`
+	}
+	if r.TextBytes == 0 {
+		return query(ctx, s, scanEvent, `SELECT `+eventColumns+`, NULL::bytea`+inRange+order, ref.LogID, r.First, r.Last, r.Types)
+	}
+	return query(ctx, s, scanEvent, withinBytes(inRange, order, "$5"), ref.LogID, r.First, r.Last, r.Types, r.TextBytes)
+}
+
+// Texts reads events in the order given, with their texts, ending with the one that takes those past bytes.
+func (s *Store) Texts(ctx context.Context, ref Ref, seqs []int64, bytes int) ([]conversation.Event, error) {
+	const bySeq = ` FROM unnest($2::bigint[]) WITH ORDINALITY AS wanted(at, n),
+		LATERAL (SELECT * FROM parley.events WHERE log = $1 AND seq = wanted.at LIMIT 1) e`
+	return query(ctx, s, scanEvent, withinBytes(bySeq, ` ORDER BY n`, "$3"), ref.LogID, seqs, bytes)
+}
+
+// withinBytes measures texts before it fetches them, so that a page of large ones stays small.
+func withinBytes(from, order, limit string) string {
+	return `SELECT ` + eventColumns + `, body FROM (
+		SELECT *, sum(octet_length(body)) OVER (` + order + ` ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before` +
+		from + `) sized WHERE coalesce(before, 0) <= ` + limit + order
+}
+
+// MessageEvents reads, without their texts, the events up to last that hold a text under a message id.
+func (s *Store) MessageEvents(ctx context.Context, ref Ref, id string, last int64) ([]conversation.Event, error) {
+	return query(ctx, s, scanEvent, `
+		WITH keyed AS MATERIALIZED (
+			SELECT log, message_id, `+eventColumns+` FROM parley.events
+			WHERE message_id IS NOT NULL AND parley.message_key(log, message_id) = parley.message_key($1, $2)
+		)
+		SELECT `+eventColumns+`, NULL::bytea FROM keyed WHERE log = $1 AND message_id = $2 AND seq <= $3 ORDER BY seq`,
+		ref.LogID, id, last)
+}

@@ -73,7 +73,7 @@ func replies(d *dialect) {
 		})
 		o := t.run(ctx)
 		Expect(o.Reason).To(BeEmpty())
-		Expect(len(o.Text)).To(BeNumerically("==", conversation.MaxReplyBytes))
+		Expect(o.Text).To(HaveLen(conversation.MaxReplyBytes))
 		o = t.run(ctx)
 		Expect(o.Reason).To(Equal(conversation.ReplyTooLarge))
 		Expect(len(o.Text)).To(BeNumerically("<=", conversation.MaxReplyBytes))

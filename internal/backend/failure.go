@@ -30,7 +30,7 @@ func judge(err error, credential string) failure {
 	f := failure{reason: conversation.AgentFailed, message: describe(err, credential)}
 	status, answered := errors.AsType[*egress.StatusError](err)
 	unsent, wasUnsent := errors.AsType[*egress.UnsentError](err)
-	notStarted, wasNotStarted := errors.AsType[*exchange.NotStarted](err)
+	notStarted, wasNotStarted := errors.AsType[*exchange.NotStartedError](err)
 	_, bodyTooLarge := errors.AsType[*http.MaxBytesError](err)
 
 	switch {

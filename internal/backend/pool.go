@@ -22,7 +22,7 @@ import (
 // forgetAfter is how long a target is kept, so that those of deleted AgentBackends do not pile up.
 const forgetAfter = time.Hour
 
-// ErrStopped, as the cause of a call's context, cancels the remote work too.
+// ErrStopped is the cause with which a call's context cancels the remote work too.
 // Any other cause leaves it running, for another runner to recover.
 var ErrStopped = errors.New("the turn was stopped")
 
@@ -128,9 +128,9 @@ func (p *Pool) policy() egress.Policy { return egress.Policy{AllowLoopback: p.op
 
 // awaiting is a refusal that a turn waits out, since objects are applied in any order.
 func awaiting(reason conversation.Reason, format string, args ...any) error {
-	return &exchange.NotStarted{Reason: reason, Err: conversation.Refuse(reason, format, args...)}
+	return &exchange.NotStartedError{Reason: reason, Err: conversation.Refuse(reason, format, args...)}
 }
 
 func unavailable(err error) error {
-	return &exchange.NotStarted{Reason: conversation.BackendUnavailable, Err: err}
+	return &exchange.NotStartedError{Reason: conversation.BackendUnavailable, Err: err}
 }

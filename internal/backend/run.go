@@ -19,6 +19,7 @@ import (
 const (
 	firstBackoff = 100 * time.Millisecond
 	maxBackoff   = 5 * time.Second
+	maxAtOnce    = 3
 
 	// A repeated request that has not been turned away by then counts as under way.
 	underWayAfter = time.Second
@@ -30,7 +31,7 @@ const (
 // The outcome of a failure keeps the text that had come.
 func (p *Pool) Run(ctx context.Context, c Call) conversation.Outcome {
 	r := run{Call: c, pool: p, started: time.Now(), timeout: defaultTurnTimeout, historyBytes: -1}
-	for backoff := firstBackoff; ; {
+	for attempts, backoff := 1, firstBackoff; ; attempts++ {
 		err := r.attempt(ctx)
 		if err == nil {
 			return conversation.Outcome{Text: r.x.Text(), Usage: r.x.Usage, Approval: r.x.Approval, Remote: r.x.Remote}
@@ -38,7 +39,7 @@ func (p *Pool) Run(ctx context.Context, c Call) conversation.Outcome {
 		f := judge(err, r.credential)
 		switch {
 		case r.over(ctx):
-		case f.atOnce, f.reason == conversation.ContextOverflow && r.halveHistory():
+		case f.atOnce && attempts <= maxAtOnce, f.reason == conversation.ContextOverflow && r.halveHistory():
 			continue
 		case f.repeat:
 			r.wait(ctx, f, max(f.after, backoff/2+rand.N(backoff/2)))

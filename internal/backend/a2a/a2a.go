@@ -43,7 +43,7 @@ func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 	if err != nil {
 		return err
 	}
-	c := &call{peer: p, x: x, headers: a.headers()}
+	c := &call{agent: a, peer: p, x: x}
 	message, err := c.compose(ctx)
 	if err != nil {
 		return err
@@ -56,17 +56,16 @@ func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 }
 
 // Recover follows the task that a lost runner started.
-func (a *Agent) Recover(ctx context.Context, x *exchange.Exchange) error {
+func (a *Agent) Recover(ctx context.Context, x *exchange.Exchange) (err error) {
 	if x.Prompt.Remote.Task == "" {
 		return fmt.Errorf("%w: its id was never recorded", exchange.ErrLost)
 	}
 	ctx = a2aclient.AttachServiceParams(ctx, a.headers())
-	p, err := patiently(ctx, a.discover)
-	if err != nil {
+	c := &call{agent: a, x: x, task: recoveredTask(x.Prompt.Remote), attached: true}
+	x.Abandon = c.cancel
+	if c.peer, err = patiently(ctx, a.discover); err != nil {
 		return err
 	}
-	c := &call{peer: p, x: x, headers: a.headers(), task: recoveredTask(x.Prompt.Remote), attached: true}
-	x.Abandon = c.cancel
 	return c.conclude(ctx)
 }
 
@@ -109,7 +108,7 @@ func (c *call) compose(ctx context.Context) (*sdk.Message, error) {
 	case r.answer != nil:
 		r.answer(m, text)
 	}
-	m.TaskID, c.task = waiting.ID, continuedTask(waiting)
+	m.TaskID, c.task, c.x.Abandon = waiting.ID, continuedTask(waiting), c.cancel
 	return m, nil
 }
 
@@ -144,7 +143,7 @@ func beforeSending(doing string, err error) error {
 	if status, ok := errors.AsType[*egress.StatusError](err); ok && status.Code < http.StatusInternalServerError || final(err) {
 		return err
 	}
-	return &exchange.NotStarted{Reason: conversation.BackendUnavailable, Err: err}
+	return &exchange.NotStartedError{Reason: conversation.BackendUnavailable, Err: err}
 }
 
 // final reports whether asking again would get the same answer.

@@ -26,8 +26,8 @@ const (
 
 // A call follows one task for one exchange.
 type call struct {
+	agent    *Agent
 	peer     *peer
-	headers  a2aclient.ServiceParams
 	x        *exchange.Exchange
 	task     task
 	attached bool
@@ -143,7 +143,11 @@ func (c *call) awaitChange(ctx context.Context) {
 }
 
 func (c *call) cancel(ctx context.Context) error {
-	_, err := c.peer.CancelTask(a2aclient.AttachServiceParams(ctx, c.headers), &sdk.CancelTaskRequest{ID: c.task.id})
+	p, err := c.agent.discover(ctx) // a recovery may be stopped before it has read the card
+	if err != nil {
+		return err
+	}
+	_, err = p.CancelTask(a2aclient.AttachServiceParams(ctx, c.agent.headers()), &sdk.CancelTaskRequest{ID: c.task.id})
 	return err
 }
 

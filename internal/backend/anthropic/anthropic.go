@@ -105,7 +105,7 @@ func (a *Agent) params(p *conversation.Prompt) sdk.MessageNewParams {
 
 func explain(err error) error {
 	if status, ok := errors.AsType[*egress.StatusError](err); ok && status.Code == statusOverloaded {
-		return &exchange.NotStarted{Reason: conversation.BackendUnavailable, Err: status}
+		return &exchange.NotStartedError{Reason: conversation.BackendUnavailable, Err: status}
 	}
 	if event, ok := errors.AsType[*sdk.Error](err); ok { // whose own text would repeat the URL
 		return fmt.Errorf("%w: %s", exchange.ErrCut, event.RawJSON())

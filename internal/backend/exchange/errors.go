@@ -21,14 +21,14 @@ var (
 	ErrLost = errors.New("lost track of the agent's task")
 )
 
-// NotStarted marks a failure that surely had no effect, and that may pass.
-type NotStarted struct {
+// NotStartedError marks a failure that surely had no effect, and that may pass.
+type NotStartedError struct {
 	Reason conversation.Reason
 	Err    error
 }
 
-func (e *NotStarted) Error() string { return e.Err.Error() }
-func (e *NotStarted) Unwrap() error { return e.Err }
+func (e *NotStartedError) Error() string { return e.Err.Error() }
+func (e *NotStartedError) Unwrap() error { return e.Err }
 
 // Model servers have no common code for a full context window.
 var overflowPhrases = []string{

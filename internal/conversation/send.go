@@ -128,7 +128,7 @@ func (o *Object) waits(d *Decision, agent string) *Refusal {
 		return Refuse(SessionNotReady, "waiting for the session to be reopened")
 	case o.ReopenCount < s.ReopenCount && !withReopen:
 		return Refuse(SessionClosed, "the session closed before this message was accepted; send a new one")
-	case s.Closed() && !d.reached(graceEnds):
+	case (s.Closed() || s.Phase == Closing) && !d.reached(graceEnds):
 		return Refuse(SessionNotReady, "the session is closed; waiting a moment for a reopen applied with this message")
 	case s.Phase == Active && (q == nil || !q.Attached):
 		return Refuse(QueueNotFound, "waiting for an AgentQueue and AgentBackend for %s", agent)
@@ -173,7 +173,7 @@ func (s *State) hasRoom(q *Queue, interrupt bool) *Refusal {
 	case s.BudgetSpent():
 		return s.budgetExhausted()
 	case q.Full():
-		return Refuse(QueueFull, "%s already has %d messages pending; wait for its turn to end, or cancel one",
+		return Refuse(QueueFull, "%s's queue is full, with %d pending; wait for its turn to end, or cancel one",
 			q.Agent, len(q.Pending))
 	}
 	return nil

@@ -1,0 +1,205 @@
+package conversation_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	. "parley.dev/parley/internal/conversation"
+)
+
+// moves are script lines with blanks, each as likely as it is frequent.
+var moves = slices.Concat(
+	slices.Repeat([]string{"send WHO AGENT NEW"}, 16),
+	slices.Repeat([]string{"reply AGENT text=ok tokens=3", "advance AGENT", "session", "wait 7s", "runner r1"}, 2),
+	[]string{
+		"send WHO AGENT OLD", "send WHO AGENT NEW interrupt=true", "send WHO AGENT NEW command=review",
+		"send WHO AGENT OLD object=OLD cancelled=BOOL", "cancel WHO OLD", "edit WHO OLD text=edited",
+		"reply AGENT fail=AgentFailed", "reply AGENT approval=sure", "reply AGENT run=SEQ text=late",
+		"lose AGENT", "attach AGENT task=t", "waiting AGENT reason=RateLimited", "stop WHO AGENT", "continue WHO AGENT",
+		"decide WHO AGENT APPROVAL approved=BOOL", "offer WHO AGENT AGENT summary=NEW", "accept WHO HANDOFF",
+		"queue AGENT uid=QUEUE", "queue AGENT uid=QUEUE SETTING", "RARE", "runner",
+	})
+
+var rareMoves = []string{
+	"session state=Closed", "session state=ClosedAbnormally", "REOPEN", "REOPEN", "REOPEN", "REOPEN",
+	"session budget=20", "session budget=0", "timeout idle=5s", "erase message=OLD", "erase sender=WHO",
+	"delete-queue AGENT", "fork SEQ",
+}
+
+func TestRandomCommandsKeepTheInvariants(t *testing.T) {
+	seen := map[EventType]bool{}
+	fullest := 0
+	for seed := range uint64(30) {
+		w, random := newWorld(), rand.New(rand.NewPCG(seed, 0))
+		played := []string{"session", "queue po", "queue ux handoff=true"}
+		for step := range 300 {
+			if step == len(played) {
+				played = append(played, w.move(random, step))
+			}
+			before, was := w.state, encode(t, w.state)
+			w.play(parse(t, played[step]))
+			if encode(t, before) != was {
+				t.Fatalf("seed %d: %q changed the state that it was decided on", seed, played[step])
+			}
+		}
+		most, err := w.audit(t)
+		if err != nil {
+			t.Fatalf("seed %d: %v\n> %s", seed, err, strings.Join(played, "\n> "))
+		}
+		fullest = max(fullest, most)
+		for _, e := range w.log {
+			seen[e.Type] = true
+		}
+	}
+	if len(seen) < 25 || fullest != MaxPending {
+		t.Errorf("the moves reach too little: %d types of event, and at most %d pending", len(seen), fullest)
+	}
+}
+
+func (w *world) move(random *rand.Rand, step int) string {
+	pick := func(of ...string) string { return of[random.IntN(len(of))] }
+	move := strings.Replace(pick(moves...), "RARE", pick(rareMoves...), 1)
+	if w.state.Closed() && random.IntN(4) == 0 {
+		move = "REOPEN"
+	}
+	agent := pick("po", "po", "po", "ux")
+	approval, handoff := "none", "none"
+	if t := w.state.Turn(agent); t.Suspended() {
+		approval = t.Approval.ID
+	}
+	if h := w.state.OfferTo(agent); h != nil {
+		handoff = h.ID
+	}
+	return strings.NewReplacer(
+		"AGENT AGENT", pick("po ux", "ux po"), "AGENT", agent, "WHO", pick("ana", "bob", "app/ana"), "BOOL", pick("true", "false"),
+		"NEW", fmt.Sprint("m", step), "OLD", fmt.Sprint("m", step-random.IntN(8)),
+		"SEQ", fmt.Sprint(max(1, w.state.Seq-random.Int64N(10))), "APPROVAL", approval, "HANDOFF", handoff,
+		"QUEUE", pick("q-"+agent, "q-"+agent, "other"),
+		"SETTING", pick("max=3", "hold=true", "batch=One", "batch=SameSender", "debounce=5s", "pendingTimeout=10s", "approvalTimeout=5s"),
+		"REOPEN", fmt.Sprint("session state=Active reopenCount=", w.spec.ReopenCount+1),
+	).Replace(move)
+}
+
+// An audit follows a log by the meaning of its events, without the rules' own state.
+type audit struct {
+	pending map[string][]string // ids by agent
+	open    map[string]int      // turn by agent
+	reading map[string][]string // ids by agent
+	fates   map[string]MessagePhase
+	closed  bool
+	fullest int
+}
+
+// audit checks a whole log, and returns the most messages that were ever pending for one agent.
+func (w *world) audit(t *testing.T) (int, error) {
+	t.Helper()
+	a := audit{pending: map[string][]string{}, open: map[string]int{}, reading: map[string][]string{}, fates: map[string]MessagePhase{}}
+	replayed := &State{}
+	for i, e := range w.log {
+		if e.Seq != int64(i+1) {
+			return 0, fmt.Errorf("event %d has the seq %d", i+1, e.Seq)
+		}
+		if err := a.take(e); err != nil {
+			return 0, fmt.Errorf("event %d: %w", e.Seq, err)
+		}
+		// Replay as from storage: through JSON, without texts, and now and then from a checkpoint.
+		e.Payload.Text = ""
+		if replayed.Apply(decode[Event](t, encode(t, &e))); i%50 == 0 {
+			replayed = decode[State](t, encode(t, replayed))
+		}
+	}
+	if got, want := encode(t, replayed), encode(t, w.state); got != want {
+		return 0, fmt.Errorf("replay gives\n%s\nand not\n%s", got, want)
+	}
+	for _, e := range w.transcript() {
+		if id := e.Payload.MessageID; e.Fate != nil && !e.Payload.Refused && e.Fate.Phase != a.fates[id] {
+			return 0, fmt.Errorf("the transcript has %s as %s, and the log as %s", id, e.Fate.Phase, a.fates[id])
+		}
+	}
+	for _, q := range w.state.Queues {
+		if !slices.EqualFunc(q.Pending, a.pending[q.Agent], func(m Message, id string) bool { return m.ID == id }) {
+			return 0, fmt.Errorf("the state has %v pending, and the log %v", q.Pending, a.pending[q.Agent])
+		}
+	}
+	return a.fullest, nil
+}
+
+func (a *audit) take(e Event) error {
+	switch p, id := e.Payload, e.Payload.MessageID; {
+	case e.Type == MessageSent && !p.Refused:
+		if a.fates[id] != "" || a.closed {
+			return fmt.Errorf("%s is accepted twice, or by a closed session", id)
+		}
+		a.fates[id], a.pending[e.Agent] = Queued, append(a.pending[e.Agent], id)
+	case e.Type == MessageQueued:
+		if a.fullest = max(a.fullest, p.Position); p.Position != len(a.pending[e.Agent]) || p.Position > MaxPending {
+			return fmt.Errorf("position %d with %v pending", p.Position, a.pending[e.Agent])
+		}
+	case e.Type == MessageCancelled:
+		if !a.remove(id, Cancelled) {
+			return fmt.Errorf("%s is cancelled though not pending", id)
+		}
+	case e.Type == MessagesDelivered:
+		return a.deliver(e)
+	case e.EndsTurn():
+		if a.open[e.Agent] != p.Turn {
+			return fmt.Errorf("turn %d ends while %d is open", p.Turn, a.open[e.Agent])
+		}
+		for _, id := range a.reading[e.Agent] {
+			a.fates[id] = map[EventType]MessagePhase{AgentResponded: Answered, AgentError: Failed}[e.Type]
+		}
+		a.open[e.Agent] = 0
+	case e.Type == AgentError:
+		a.remove(id, Failed)
+	case e.Type == SessionClosingBegan || e.Type == SessionEnded || e.Type == SessionReopened || e.Type == SessionForked:
+		a.closed = e.Type == SessionClosingBegan || e.Type == SessionEnded
+	}
+	return nil
+}
+
+func (a *audit) deliver(e Event) error {
+	ids, pending := e.Payload.MessageIDs, a.pending[e.Agent]
+	if a.open[e.Agent] != 0 || a.closed {
+		return fmt.Errorf("a turn starts beside turn %d, or in a closed session", a.open[e.Agent])
+	}
+	if len(ids) > len(pending) || !slices.Equal(ids, pending[:len(ids)]) {
+		return fmt.Errorf("%v is not the front of %v", ids, pending)
+	}
+	for _, id := range ids {
+		a.remove(id, Delivered)
+	}
+	a.open[e.Agent], a.reading[e.Agent] = e.Payload.Turn, ids
+	return nil
+}
+
+func (a *audit) remove(id string, fate MessagePhase) bool {
+	for agent, ids := range a.pending {
+		if i := slices.Index(ids, id); i >= 0 {
+			a.pending[agent], a.fates[id] = slices.Concat(ids[:i], ids[i+1:]), fate
+			return true
+		}
+	}
+	return false
+}
+
+func encode[T State | Event](t *testing.T, v *T) string {
+	t.Helper()
+	encoded, err := json.Marshal(v)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(encoded)
+}
+
+func decode[T State | Event](t *testing.T, encoded string) *T {
+	t.Helper()
+	v := new(T)
+	if err := json.Unmarshal([]byte(encoded), v); err != nil {
+		t.Fatal(err)
+	}
+	return v
+}

@@ -1,0 +1,248 @@
+package conversation_test
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	. "parley.dev/parley/internal/conversation"
+)
+
+// A line is "verb word... key=value...". A value may be quoted as in Go.
+type line struct {
+	verb  string
+	words []string
+	opts  map[string]string
+}
+
+var token = regexp.MustCompile(`(\w+)=("(?:[^"\\]|\\.)*"|\S+)|\S+`)
+
+func parse(t *testing.T, text string) line {
+	t.Helper()
+	l := line{opts: map[string]string{}}
+	for _, m := range token.FindAllStringSubmatch(text, -1) {
+		if m[1] == "" {
+			l.words = append(l.words, m[0])
+		} else if l.opts[m[1]] = m[2]; m[2][0] == '"' {
+			l.opts[m[1]], _ = strconv.Unquote(m[2])
+		}
+	}
+	if l.verb, l.words = l.words[0], l.words[1:]; verbs[l.verb] == nil && views[l.verb] == nil {
+		t.Fatalf("unknown verb in %q", text)
+	}
+	return l
+}
+
+func (l line) numbered(n int) line {
+	l.words = strings.Fields(strings.ReplaceAll(strings.Join(l.words, " "), "#", strconv.Itoa(n)))
+	return l
+}
+
+func (l line) on(key string) bool { return l.opts[key] == "true" }
+
+func (l line) int(key string) int {
+	n, _ := strconv.Atoi(l.opts[key])
+	return n
+}
+
+func (l line) duration(key string) time.Duration {
+	d, _ := time.ParseDuration(l.opts[key])
+	return d
+}
+
+// actor reads "ana", or "app/ana" for an application's end user.
+func actor(word string) Actor {
+	name, endUser, _ := strings.Cut(word, "/")
+	return Actor{Kind: ActorUser, Name: name, OnBehalfOf: endUser}
+}
+
+// edited is the Session's spec with the line's changes, stamped as admission would.
+func (w *world) edited(l line) Want {
+	spec, by := w.spec, cmp.Or(l.opts["by"], "ana")
+	spec.Session.Generation++
+	spec.Session.Advisory = spec.Session.Advisory || l.on("advisory")
+	spec.ReopenWindow, spec.Adopt = l.duration("window"), l.opts["adopt"]
+	if uid := l.opts["uid"]; uid != "" {
+		spec = Want{Session: SessionSettings{Name: uid, UID: uid}, State: Active, Adopt: spec.Adopt}
+	}
+	if _, ok := l.opts["budget"]; ok {
+		spec.Session.TokenBudget = int64(l.int("budget"))
+	}
+	if spec.State = cmp.Or(Phase(l.opts["state"]), spec.State); spec.State != w.spec.State && spec.State != Active {
+		spec.Close = w.request(by)
+	}
+	if _, ok := l.opts["reopenCount"]; ok {
+		spec.ReopenCount, spec.Reopen = l.int("reopenCount"), w.request(by)
+	}
+	if l.on("execute") {
+		spec.Execute = w.request(by)
+	}
+	return spec
+}
+
+var verbs = map[string]func(*world, line) Decision{
+	// session [state= reopenCount= execute= advisory= budget= by= window= uid= adopt=] edits the spec and
+	// reconciles it. With stale=true the edit stands for an old copy, and is not kept.
+	"session": func(w *world, l line) Decision {
+		spec := w.edited(l)
+		if !l.on("stale") {
+			w.spec = spec
+		}
+		return w.do(spec)
+	},
+	// admit takes the same, and only asks whether the edit would be let through.
+	"admit": func(w *world, l line) Decision {
+		return Decision{Refusal: Decide(w.state, w.moment, Change{From: w.spec, To: w.edited(l)}).Refusal}
+	},
+	"delete-session": func(w *world, _ line) Decision { return w.do(Release{SessionUID: w.spec.Session.UID}) },
+	// timeout [idle= heartbeat= pinged= listening=], the last two being how long ago.
+	"timeout": func(w *world, l line) Decision {
+		ago := func(key string) time.Time { return w.moment.Now.Add(-cmp.Or(l.duration(key), 1000*time.Hour)) }
+		return w.do(TimeOut{
+			Idle: l.duration("idle"), Heartbeat: l.duration("heartbeat"), LastPing: ago("pinged"), ListeningSince: ago("listening"),
+		})
+	},
+	// fork SEQ goes on in a fork of the log.
+	"fork": func(w *world, l line) Decision {
+		seq, _ := strconv.ParseInt(l.words[0], 10, 64)
+		w.log, w.state, w.spec = w.log[:seq], w.stateAt(seq), w.edited(line{opts: map[string]string{"uid": "fork"}})
+		return w.do(Fork{Want: w.spec, From: ForkPoint{LogID: "source", Seq: seq}})
+	},
+
+	// queue AGENT [max= hold= batch= debounce= debounceMax= pendingTimeout= approvalTimeout= handoff= uid=]
+	"queue": func(w *world, l line) Decision {
+		uid := cmp.Or(l.opts["uid"], "q-"+l.words[0])
+		return w.do(Configure{SessionUID: w.spec.Session.UID, Agent: l.words[0], Settings: QueueSettings{
+			Name: uid, UID: uid, MaxPending: l.int("max"), Hold: l.on("hold"), Batch: Batch(l.opts["batch"]),
+			Debounce: Duration(l.duration("debounce")), DebounceMax: Duration(l.duration("debounceMax")),
+			PendingTimeout: Duration(l.duration("pendingTimeout")), ApprovalTimeout: Duration(l.duration("approvalTimeout")),
+			RequiresHandoff: l.on("handoff"),
+		}})
+	},
+	"delete-queue": func(w *world, l line) Decision {
+		return w.do(Leave{SessionUID: w.spec.Session.UID, Agent: l.words[0], QueueUID: "q-" + l.words[0]})
+	},
+
+	// send SENDER AGENT ID [text= language= command= interrupt=]; the text is the id unless given.
+	// With object=ORIGIN [age= reopenCount= cancelled=] it is a Message object.
+	"send": func(w *world, l line) Decision {
+		c := Send{
+			Sender: actor(l.words[0]), Agent: l.words[1], ID: l.words[2], Text: cmp.Or(l.opts["text"], l.words[2]),
+			Language: l.opts["language"], Command: l.opts["command"], Interrupt: l.on("interrupt"),
+		}
+		if origin := l.opts["object"]; origin != "" {
+			c.Object = &Object{
+				Origin: origin, At: w.moment.Now.Add(-l.duration("age")), ReopenCount: l.int("reopenCount"), Cancelled: l.on("cancelled"),
+			}
+		}
+		return w.send(c)
+	},
+	// cancel WHO ID, edit WHO ID text=, erase [message= seq= sender=]
+	"cancel": func(w *world, l line) Decision {
+		return w.do(Cancel{By: actor(l.words[0]), ID: l.words[1], Prior: w.prior(l.words[1])})
+	},
+	"edit": func(w *world, l line) Decision {
+		return w.do(Edit{By: actor(l.words[0]), ID: l.words[1], Text: l.opts["text"], Prior: w.prior(l.words[1])})
+	},
+	"erase": func(w *world, l line) Decision {
+		c := Erase{By: User("admin"), Known: w.under(l.opts["message"])}
+		if c.MessageID, c.Seq = l.opts["message"], int64(l.int("seq")); l.opts["sender"] != "" {
+			c.Sender = new(actor(l.opts["sender"]))
+		}
+		return w.do(c)
+	},
+
+	// reply AGENT [text= tokens= approval= fail= run=] is the agent's call returning.
+	"reply": func(w *world, l line) Decision {
+		o := Outcome{Text: l.opts["text"], Reason: Reason(l.opts["fail"]), Usage: Usage{OutputTokens: int64(l.int("tokens"))}}
+		if summary := l.opts["approval"]; summary != "" {
+			o.Approval = &Approval{Summary: summary}
+		}
+		return w.do(Advance{Agent: l.words[0], Run: cmp.Or(int64(l.int("run")), w.run(l.words[0])), Outcome: o})
+	},
+	"advance": func(w *world, l line) Decision { return w.do(Advance{Agent: l.words[0]}) },
+	"lose":    func(w *world, l line) Decision { return w.do(Advance{Agent: l.words[0], Lost: w.run(l.words[0])}) },
+	"attach": func(w *world, l line) Decision {
+		return w.do(Attach{Agent: l.words[0], Run: w.run(l.words[0]), Remote: Remote{Task: l.opts["task"]}})
+	},
+	"waiting": func(w *world, l line) Decision {
+		return w.do(Wait{Agent: l.words[0], Run: w.run(l.words[0]), Reason: Reason(l.opts["reason"])})
+	},
+	// stop WHO AGENT [turn=], continue WHO AGENT [turn=], decide WHO AGENT APPROVAL [approved= comment=]
+	"stop": func(w *world, l line) Decision {
+		return w.do(Stop{By: actor(l.words[0]), Agent: l.words[1], Turn: l.int("turn")})
+	},
+	"continue": func(w *world, l line) Decision {
+		return w.do(Continue{By: actor(l.words[0]), Agent: l.words[1], Turn: l.int("turn")})
+	},
+	"decide": func(w *world, l line) Decision {
+		return w.do(Resume{
+			By: actor(l.words[0]), Agent: l.words[1], Approval: l.words[2], Approved: l.on("approved"), Comment: l.opts["comment"],
+		})
+	},
+	// offer WHO FROM TO summary=, accept WHO ID [elsewhere=AGENT, which just became active in the project]
+	"offer": func(w *world, l line) Decision {
+		return w.do(Offer{
+			By: actor(l.words[0]), From: l.words[1], To: l.words[2], Summary: l.opts["summary"],
+			Standing: w.summary(w.state.OfferTo(l.words[2])),
+		})
+	},
+	"accept": func(w *world, l line) Decision {
+		return w.do(Accept{
+			By: actor(l.words[0]), ID: l.words[1], Summary: w.summary(w.state.Handoff(l.words[1])),
+			Elsewhere: Elsewhere{l.opts["elsewhere"]: w.moment.Now},
+		})
+	},
+}
+
+// views set the scene or look at it, and decide nothing.
+var views = map[string]func(*world, line) []string{
+	"wait": func(w *world, l line) []string {
+		d, _ := time.ParseDuration(l.words[0])
+		w.moment.Now = w.moment.Now.Add(d)
+		return nil
+	},
+	// runner [NAME] moves to another replica, which without a name is draining.
+	"runner": func(w *world, l line) []string {
+		w.moment.Runner = strings.Join(l.words, "")
+		return nil
+	},
+	// prompt AGENT shows what a webhook reads, and dialogue AGENT what a chat model does. Both take history=BYTES.
+	"prompt": func(w *world, l line) (lines []string) {
+		p := w.prompt(l.words[0], cmp.Or(l.int("history"), 1<<20))
+		for _, u := range p.History {
+			lines = append(lines, fmt.Sprintf("history %s %s %q", u.Role, u.Agent, u.Text))
+		}
+		for _, field := range [][2]string{{"omitted", p.OmittedNote()}, {"language", p.Language}, {"note", p.Note}} {
+			if field[1] != "" {
+				lines = append(lines, field[0]+" "+field[1])
+			}
+		}
+		if v := p.Verdict; v != nil {
+			lines = append(lines, fmt.Sprintf("approved=%t by %s %q", v.Approved, v.By, v.Comment.Body))
+		}
+		for text := range strings.SplitSeq(p.Text, "\n") {
+			lines = append(lines, "| "+strings.ReplaceAll(text, "\r", `\r`))
+		}
+		return lines
+	},
+	"dialogue": func(w *world, l line) (lines []string) {
+		for _, said := range w.prompt(l.words[0], cmp.Or(l.int("history"), 1<<20)).Dialogue() {
+			lines = append(lines, fmt.Sprintf("%s %q", said.Role, said.Text))
+		}
+		return lines
+	},
+	"fates": func(w *world, _ line) (lines []string) {
+		for _, e := range w.transcript() {
+			if f := e.Fate; f != nil {
+				lines = append(lines, fmt.Sprint(e.Payload.MessageID, " ", f.Phase)+
+					fields(Payload{Position: f.Position, Turn: f.Turn, Reason: f.Reason}))
+			}
+		}
+		return lines
+	},
+}

@@ -1,0 +1,128 @@
+package engine_test
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/engine"
+)
+
+var _ = Describe("Reading", func() {
+	var (
+		url string
+		one replica
+		ref engine.Ref
+	)
+	BeforeEach(func(ctx context.Context) {
+		url = must(server.NewDatabase(ctx))
+		one = start(url)
+		ref = one.session(ctx)
+	})
+	history := func(ctx context.Context, r replica, ref engine.Ref, bytes int) (texts []string) {
+		for _, u := range must(r.Prompt(ctx, ref, must(r.State(ctx, ref)), "po", bytes)).History {
+			texts = append(texts, u.Text)
+		}
+		return texts
+	}
+
+	It("loads a long log from its checkpoint and the events since, and needs no checkpoint", func(ctx context.Context) {
+		one.converse(ctx, ref, 1, 100)
+		state := must(json.Marshal(must(one.State(ctx, ref))))
+		Eventually(func() int64 { return must(one.store.Checkpoint(ctx, ref, 303)).Seq }).Should(BeNumerically(">=", 256))
+		Expect(must(one.StateAt(ctx, ref, 5)).Turn("po").Number).To(Equal(1))
+		Expect(must(one.StateAt(ctx, ref, 302)).Turn("po").Number).To(Equal(100))
+
+		conn := connect(ctx, url)
+		must(conn.Exec(ctx, `UPDATE parley.events SET seq = -seq WHERE seq < 250`))
+		Expect(json.Marshal(must(startDeaf(url).State(ctx, ref)))).To(MatchJSON(state))
+		must(conn.Exec(ctx, `UPDATE parley.events SET seq = -seq WHERE seq < 0; DELETE FROM parley.checkpoints`))
+		Expect(json.Marshal(must(startDeaf(url).State(ctx, ref)))).To(MatchJSON(state))
+	})
+
+	It("gives the same newest history from a warm cache as from a cold one", func(ctx context.Context) {
+		const sixEntries = 6*(len("q100")+conversation.UtteranceOverhead) + 1
+		one.converse(ctx, ref, 1, 110)
+		must(one.Send(ctx, ref, message("first", "q111")))
+		Expect(history(ctx, one, ref, 1<<20)).To(HaveLen(220))
+		Expect(history(ctx, one, ref, sixEntries)).To(Equal([]string{"q108", "a108", "q109", "a109", "q110", "a110"}))
+
+		must(one.Send(ctx, ref, message("pending", "q112")))
+		one.reply(ctx, ref, "a111")
+		for _, r := range []replica{one, startDeaf(url)} {
+			Expect(history(ctx, r, ref, sixEntries)).To(Equal([]string{"q109", "a109", "q110", "a110", "q111", "a111"}))
+			prompt := must(r.Prompt(ctx, ref, must(r.State(ctx, ref)), "po", sixEntries))
+			Expect(prompt).To(And(HaveField("Text", "q112"), HaveField("Omitted", BeEquivalentTo(216))))
+		}
+	})
+
+	It("finds a fate and an edit beyond the end of a transcript's page", func(ctx context.Context) {
+		must(one.Send(ctx, ref, message("first", "hello")))
+		sent := must(one.Send(ctx, ref, message("second", "typo")))
+		must(one.Do(ctx, ref, conversation.Edit{ID: "second", By: ana, Text: "mended"}))
+		one.reply(ctx, ref, "one")
+		one.reply(ctx, ref, "two")
+
+		page := must(one.Transcript(ctx, ref, sent.Seq+1, 1))
+		Expect(page.First).To(Equal(sent.Seq))
+		Expect(page.Entries).To(ConsistOf(And(HaveField("Payload.Text", "mended"), HaveField("Fate.Phase", conversation.Answered))))
+	})
+
+	It("ends a page of large texts early", func(ctx context.Context) {
+		for _, id := range strings.Fields("a b c d e f g h") {
+			must(one.Send(ctx, ref, message(id, strings.Repeat(id, conversation.MaxTextBytes))))
+		}
+		page := must(one.Events(ctx, ref, 0, 1000))
+		Expect(page.More).To(BeTrue())
+		Expect(page.Events).To(HaveLen(12))
+		Expect(one.log(ctx, ref)).To(HaveLen(19))
+	})
+
+	It("wakes a follower on another replica, by polling alone", func(ctx context.Context) {
+		watch := start(url).Watch(ref)
+		defer watch.Close()
+		Expect(must(watch.Events(ctx, 0, 10)).Events).To(HaveLen(3))
+		Expect(watch.C).To(Receive())
+		must(one.Send(ctx, ref, message("m", "hello")))
+		Eventually(watch.C).Should(Receive())
+		Expect(must(watch.Events(ctx, 3, 10)).Events).To(HaveExactElements(HaveField("Payload.Text", "hello"), HaveField("Seq", BeEquivalentTo(5))))
+	})
+
+	It("erases a text from the rows, from forks and from every replica's history", func(ctx context.Context) {
+		secret := message("secret", "the password")
+		secret.Sender = bob
+		must(one.Send(ctx, ref, secret))
+		one.reply(ctx, ref, "noted")
+		fork := newRef()
+		Expect(one.Fork(ctx, fork, conversation.Fork{Want: want(fork), From: conversation.ForkPoint{LogID: ref.LogID, Seq: 6}})).To(Succeed())
+		must(one.Do(ctx, fork, queue(fork, "po")))
+		other := startDeaf(url)
+		for _, log := range []engine.Ref{ref, fork} {
+			must(one.Send(ctx, log, message("next", "hello")))
+			Expect(history(ctx, other, log, 1000)).To(Equal([]string{"the password", "noted"}))
+		}
+
+		must(one.Do(ctx, ref, conversation.Erase{Erasure: conversation.Erasure{Sender: &bob}, By: ana}))
+		for _, log := range []engine.Ref{ref, fork} {
+			Expect(history(ctx, other, log, 1000)).To(Equal([]string{"[erased]", "noted"}))
+			Expect(one.log(ctx, log)[3].Payload).To(Equal(conversation.Payload{MessageID: "secret", Erased: true}))
+		}
+		Expect(must(one.Send(ctx, ref, secret)).Fate.Phase).To(Equal(conversation.Answered), "a retry must not bring it back")
+	})
+
+	It("supersedes an offer when its agent becomes active elsewhere in the project", func(ctx context.Context) {
+		architect := queue(ref, "architect")
+		architect.Settings.RequiresHandoff = true
+		must(one.Do(ctx, ref, architect))
+		offered := must(one.Do(ctx, ref, conversation.Offer{From: "po", To: "architect", Summary: "plan", By: ana}))
+
+		elsewhere := one.session(ctx)
+		must(one.Do(ctx, elsewhere, queue(elsewhere, "architect")))
+		accept := conversation.Accept{ID: offered.State.OfferTo("architect").ID, By: ana}
+		Expect(errOf(one.Do(ctx, ref, accept))).To(beRefused(conversation.OfferSuperseded))
+	})
+})

@@ -1,0 +1,40 @@
+package view
+
+import (
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/conversation"
+)
+
+// A Control says whether the user can do something now, and if not, why.
+type Control struct {
+	Allowed bool   `json:"allowed"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// anyRunner lets a trial command start a turn.
+const anyRunner = "console"
+
+func permitted(granted bool, what string) Control {
+	if !granted {
+		return Control{Reason: "your role does not allow you to " + what}
+	}
+	return Control{Allowed: true}
+}
+
+// control puts the rules' refusal before RBAC's, because asking for a right would not get past it.
+func (m Moment) control(granted bool, what string, refusal *chat.Refusal) Control {
+	switch {
+	case m.Past:
+		return Control{Reason: "this is a replay; go back to live to act"}
+	case refusal != nil:
+		return Control{Reason: refusal.Message}
+	}
+	return permitted(granted, what)
+}
+
+// try asks the rules what they would say to a command.
+func (m Moment) try(c conversation.Command) *chat.Refusal {
+	return conversation.Decide(&m.State, conversation.Moment{Runner: anyRunner}, c).Refusal
+}
+
+func (m Moment) actor() chat.Actor { return conversation.User(m.User.User) }

@@ -1,0 +1,105 @@
+package view
+
+import (
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/conversation"
+)
+
+// An Activity is what an agent is doing, in a word.
+type Activity string
+
+// The activities.
+const (
+	Idle        Activity = "idle"
+	Working     Activity = "working"
+	Waiting     Activity = "waiting"
+	Stopping    Activity = "stopping"
+	Suspended   Activity = "suspended"
+	Held        Activity = "held"
+	Unactivated Activity = "unactivated"
+	Removed     Activity = "removed"
+)
+
+// A Queue is one agent's part in a session.
+type Queue struct {
+	Agent    string                     `json:"agent"`
+	Activity Activity                   `json:"activity"`
+	Settings conversation.QueueSettings `json:"settings"`
+	// WouldQueue means that a message sent now would not start a turn.
+	WouldQueue bool    `json:"wouldQueue"`
+	Full       bool    `json:"full"`
+	Pending    []Entry `json:"pending"`
+	Turn       *Turn   `json:"turn,omitempty"`
+	// Continuable is the turn that the user can have continued, or 0.
+	Continuable int `json:"continuable,omitempty"`
+	// Can is by action.
+	Can map[string]Control `json:"can"`
+}
+
+// A Turn is an open turn.
+type Turn struct {
+	Number   int            `json:"number"`
+	Run      int64          `json:"run"`
+	Reading  []Entry        `json:"reading"`
+	Waiting  *chat.Refusal  `json:"waiting,omitempty"`
+	Approval *chat.Approval `json:"approval,omitempty"`
+}
+
+func (m Moment) queue(q *chat.Queue) Queue {
+	can, derived := m.User.Can, m.Derived.Queues[q.Agent]
+	shown := Queue{
+		Agent: q.Agent, Activity: activity(q), Settings: q.Settings,
+		WouldQueue: derived.Queues || derived.Busy, Full: derived.Full, Pending: m.entries(q.Agent, q.Pending),
+	}
+	if derived.Continuable && m.control(can.Continue, "continue a turn", nil).Allowed {
+		shown.Continuable = q.Last.Number
+	}
+	resume := conversation.Resume{Agent: q.Agent, By: m.actor()}
+	if t := q.Turn; t != nil {
+		shown.Turn = &Turn{t.Number, t.Run, m.entries(q.Agent, reading(t)), t.Waiting, t.Approval}
+		if t.Suspended() {
+			resume.Approval = t.Approval.ID
+		}
+	}
+	shown.Can = map[string]Control{
+		"send":   m.control(can.Send, "send messages", derived.CannotSend),
+		"stop":   m.control(can.Stop, "stop a turn", m.try(conversation.Stop{Agent: q.Agent, By: m.actor()})),
+		"decide": m.control(can.Decide, "approve or deny", m.try(resume)),
+		"hold":   m.control(can.Create, "hold a queue", nil),
+		"offer":  m.control(can.HandOff, "offer a handoff", m.tryOffer(q.Agent)),
+	}
+	return shown
+}
+
+// tryOffer returns nil if the agent's work could be offered to any other.
+func (m Moment) tryOffer(from string) (refusal *chat.Refusal) {
+	for i := range m.Queues {
+		refusal = m.try(conversation.Offer{From: from, To: m.Queues[i].Agent, Summary: "any", By: m.actor()})
+		if refusal == nil {
+			break
+		}
+	}
+	return refusal
+}
+
+func activity(q *chat.Queue) Activity {
+	switch t := q.Turn; {
+	case t.Suspended():
+		return Suspended
+	case t != nil && t.StoppedBy != nil:
+		return Stopping
+	case t != nil && t.Waiting != nil:
+		return Waiting
+	case t != nil:
+		return Working
+	case !q.Attached:
+		return Removed
+	case !q.Activated:
+		return Unactivated
+	case q.Settings.Hold:
+		return Held
+	case len(q.Pending) > 0:
+		return Waiting
+	}
+	return Idle
+}

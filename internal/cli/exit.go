@@ -106,18 +106,24 @@ func outcomeOf(err error) *outcome {
 	return &outcome{code: exitError, message: err.Error()}
 }
 
-var exitByReason = map[conversation.Reason]int{conversation.Invalid: exitUsage, conversation.TooLarge: exitUsage}
+// exitByReason comes before the HTTP status, because admission answers 403 for any rule.
+var exitByReason = map[conversation.Reason]int{
+	conversation.Invalid:         exitUsage,
+	conversation.HandoffNotFound: exitNotFound,
+	conversation.TooLarge:        exitUsage,
+	conversation.NotSender:       exitForbidden,
+	chat.Forbidden:               exitForbidden,
+	chat.Unauthorized:            exitForbidden,
+}
 
 func exitByStatus(code int) int {
 	switch code {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return exitUsage
-	case http.StatusConflict:
+	case http.StatusConflict, http.StatusForbidden:
 		return exitRefused
 	case http.StatusNotFound, http.StatusGone:
 		return exitNotFound
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return exitForbidden
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return exitUnavailable
 	}

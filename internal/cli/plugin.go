@@ -75,7 +75,7 @@ func (p *plugin) rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Converse", []*cobra.Command{
-			p.chatCommand(), p.sendCommand(), p.queueCommand(), p.editCommand(), p.cancelCommand(),
+			p.chatCommand(), p.consoleCommand(), p.sendCommand(), p.queueCommand(), p.editCommand(), p.cancelCommand(),
 		}},
 		{"Steer", []*cobra.Command{
 			p.stopCommand(), p.continueCommand(), p.decideCommand("approve", true), p.decideCommand("deny", false),

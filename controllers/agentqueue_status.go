@@ -1,0 +1,75 @@
+package controllers
+
+import (
+	"cmp"
+	"fmt"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/conversation"
+)
+
+func queueConditions(queue *v1alpha1.AgentQueue) conditions {
+	return conditions{&queue.Status.Conditions, queue.Generation}
+}
+
+// showQueue sets all of an AgentQueue's status that comes from the log, if the log has that queue.
+func showQueue(queue *v1alpha1.AgentQueue, s *conversation.State) {
+	q := s.Queue(queue.Spec.Agent)
+	if q == nil || q.Settings.UID != string(queue.UID) {
+		return
+	}
+	status := &queue.Status
+	*status = v1alpha1.AgentQueueStatus{
+		ObservedGeneration: status.ObservedGeneration,
+		Conditions:         status.Conditions,
+		Pending:            int32(len(q.Pending)),
+		Held:               q.Settings.Hold,
+		Turn:               int64(q.Turns),
+	}
+	for _, m := range q.Pending {
+		status.PendingMessages = append(status.PendingMessages, v1alpha1.PendingMessage{ID: m.ID, Sender: m.Sender.String()})
+	}
+	if q.Last != nil {
+		status.LastTurn = &v1alpha1.TurnOutcome{
+			Turn:    int64(q.Last.Number),
+			Reason:  cmp.Or(string(q.Last.Ending.Reason), string(conversation.Answered)),
+			Message: q.Last.Ending.Message,
+		}
+	}
+
+	c := queueConditions(queue)
+	why, message := doing(s, q)
+	c.set(v1alpha1.ConditionBusy, q.Turn != nil, why, message)
+	if q.Turn.Suspended() {
+		status.Approval = &v1alpha1.Approval{ID: q.Turn.Approval.ID, Summary: q.Turn.Approval.Summary}
+		c.set(v1alpha1.ConditionAwaitingApproval, true, why, message)
+	} else {
+		c.set(v1alpha1.ConditionAwaitingApproval, false, conversation.ApprovalNotPending, "")
+	}
+	if q.Full() {
+		c.set(v1alpha1.ConditionFull, true, conversation.QueueFull, "the next message will be refused")
+	} else {
+		c.set(v1alpha1.ConditionFull, false, hasRoom, "")
+	}
+}
+
+// doing says what an agent's open turn is at or, with none, what keeps one from starting.
+func doing(s *conversation.State, q *conversation.Queue) (conversation.Reason, string) {
+	switch t := q.Turn; {
+	case t.Suspended():
+		return conversation.AwaitingApproval, fmt.Sprintf("turn %d waits for a decision on %s", t.Number, t.Approval.ID)
+	case t != nil && t.Waiting != nil:
+		return t.Waiting.Reason, t.Waiting.Message
+	case t != nil:
+		return conversation.TurnInProgress, fmt.Sprintf("turn %d is open", t.Number)
+	case s.Phase != conversation.Active:
+		return conversation.SessionClosed, "pending messages wait for the session to be reopened"
+	case !q.Active():
+		return conversation.AgentNotActive, "the agent takes part once a handoff to it is accepted"
+	case s.BudgetSpent():
+		return conversation.BudgetExhausted, "pending messages wait for the session's tokenBudget to be raised"
+	case q.Settings.Hold:
+		return held, "pending messages wait for hold to be lifted"
+	}
+	return idle, ""
+}

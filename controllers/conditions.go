@@ -1,0 +1,84 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/eventlog"
+)
+
+// Reasons that only conditions give. The rest are the rules' own; docs/conditions.md has them all.
+const (
+	reconciled          conversation.Reason = "Reconciled"
+	reconcileFailed     conversation.Reason = "ReconcileFailed"
+	databaseUnavailable conversation.Reason = "DatabaseUnavailable"
+	sessionNotFound     conversation.Reason = "SessionNotFound"
+	reopenRefused       conversation.Reason = "ReopenRefused"
+	mayReopen           conversation.Reason = "MayReopen"
+	idle                conversation.Reason = "Idle"
+	held                conversation.Reason = "Held"
+	hasRoom             conversation.Reason = "HasRoom"
+	accepted            conversation.Reason = "Accepted"
+	notCancelled        conversation.Reason = "NotCancelled"
+)
+
+// maxConditionBytes bounds a condition's message, and is also the most that an Event's note takes.
+const maxConditionBytes = 1 << 10
+
+// conditions edits the conditions of one generation of an object.
+type conditions struct {
+	list       *[]metav1.Condition
+	generation int64
+}
+
+func (c conditions) set(kind string, holds bool, why conversation.Reason, message string) {
+	status := metav1.ConditionFalse
+	if holds {
+		status = metav1.ConditionTrue
+	}
+	meta.SetStatusCondition(c.list, metav1.Condition{
+		Type: kind, Status: status, ObservedGeneration: c.generation,
+		Reason: string(why), Message: conversation.Clip(message, maxConditionBytes),
+	})
+}
+
+// setUnless makes a condition true for the given reason, unless something stands against it.
+func (c conditions) setUnless(kind string, against *conversation.Refusal, why conversation.Reason) {
+	if against != nil {
+		c.set(kind, false, against.Reason, against.Message)
+		return
+	}
+	c.set(kind, true, why, "")
+}
+
+// setReady reports how a reconcile ended.
+func (c conditions) setReady(err error) {
+	c.setUnless(v1alpha1.ConditionReady, obstacle(err), reconciled)
+}
+
+// obstacle puts the error of a reconcile in words for a condition. It is nil if err is.
+func obstacle(err error) *conversation.Refusal {
+	switch refusal, refused := errors.AsType[*conversation.Refusal](err); {
+	case err == nil || refused:
+		return refusal
+	case errors.Is(err, eventlog.ErrNewerSchema):
+		return conversation.Refuse(databaseUnavailable, "%v", eventlog.ErrNewerSchema)
+	case errors.Is(err, eventlog.ErrUnavailable):
+		// The cause stays in the manager's log: it names hosts and users that a tenant need not know.
+		return conversation.Refuse(databaseUnavailable,
+			"Parley cannot use its Postgres database and keeps trying; the manager's log gives the cause")
+	}
+	return conversation.Refuse(reconcileFailed, "%v", err)
+}
+
+// passing reports whether an error is gone by the next attempt, and so not worth a status write.
+func passing(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) ||
+		errors.Is(err, eventlog.ErrOverloaded) || errors.Is(err, context.Canceled)
+}

@@ -1,0 +1,183 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/objects"
+)
+
+// messageReconciler shows each Message its fate, and deletes those that have had their time or whose
+// text is erased. Getting a Message into the log is the AgentQueue reconciler's work.
+type messageReconciler struct{ *leader }
+
+func (r messageReconciler) setup(mgr manager.Manager) error {
+	// There is nothing to say of a new Message until it has a receipt, and the inbox announces that.
+	finishedAtStart := predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return finished(e.Object.(*v1alpha1.Message)) }}
+	return builder.ControllerManagedBy(mgr).
+		For(&v1alpha1.Message{}, builder.WithPredicates(finishedAtStart)).
+		WatchesRawSource(&r.messages).
+		WithOptions(workers[reconcile.Request](16)).
+		Complete(r)
+}
+
+func (r messageReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	m := &v1alpha1.Message{}
+	if err := r.client.Get(ctx, req.NamespacedName, m, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
+		r.inbox.forget(req)
+		return reconcile.Result{}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	receipt, known := r.inbox.receipt(m)
+	if !known || m.DeletionTimestamp != nil {
+		return reconcile.Result{}, nil
+	}
+
+	a, err := r.account(ctx, m, receipt)
+	expires := r.expiry(m)
+	switch {
+	case err != nil:
+		return r.result(time.Time{}, err, r.reportObstacle(ctx, m, err))
+	case a != nil && a.erased, !expires.IsZero() && time.Now().After(expires):
+		return r.result(time.Time{}, r.delete(ctx, m))
+	case a != nil:
+		shown := m.DeepCopy()
+		showMessage(shown, *a)
+		_, err = r.status.write(ctx, m, shown)
+	}
+	return r.result(expires, err)
+}
+
+// account finds what became of a Message. It is nil if the status is final and still true.
+func (r messageReconciler) account(ctx context.Context, m *v1alpha1.Message, receipt receipt) (*account, error) {
+	if !receipt.settled() {
+		return nil, receipt.why
+	}
+	if err := r.Store.Available(); err != nil {
+		return nil, err
+	}
+	ref := engine.Ref{Namespace: m.Namespace, LogID: m.Spec.Stamp.LogID}
+	if ref.LogID == "" {
+		return nil, nil // the cache has yet to show it tied
+	}
+	state, err := r.Engine.Cached(ctx, ref)
+	switch {
+	case conversation.ReasonOf(err) == conversation.LogPurged && finished(m):
+		return &account{erased: true}, nil
+	case err != nil:
+		return nil, err
+	case finished(m) && m.Status.ObservedGeneration == m.Generation && m.Status.ObservedErasure == state.ErasedSeq:
+		return nil, nil
+	}
+
+	a := &account{seq: receipt.seq, erasedSeq: state.ErasedSeq}
+	switch fate, open := state.Fate(receipt.seq); {
+	case receipt.refused:
+		a.Fate = conversation.Fate{Phase: conversation.Refused, Reason: receipt.why.Reason, Message: receipt.why.Message}
+		a.erased, err = r.senderErased(ctx, ref, m, state)
+	case open && state.ErasedSeq < receipt.seq:
+		a.Fate = fate
+	default:
+		err = r.readFate(ctx, ref, m, a)
+	}
+	if err == nil && m.Spec.Cancelled && a.Phase != conversation.Cancelled {
+		a.uncancelled, err = r.whyUncancelled(ctx, ref, m, a)
+	}
+	return a, err
+}
+
+// readFate fills in what only the log's events can say.
+func (r messageReconciler) readFate(ctx context.Context, ref engine.Ref, m *v1alpha1.Message, a *account) error {
+	entry, err := r.Engine.Message(ctx, ref, objects.Send(m))
+	if err != nil {
+		return err
+	}
+	if entry == nil {
+		return conversation.NoSuchMessage(m.Name) // the database went back in time
+	}
+	if a.Fate, a.erased = *entry.Fate, entry.Payload.Erased; a.ReplySeq == 0 {
+		return nil
+	}
+	reply, err := r.Engine.Texts(ctx, ref, a.ReplySeq)
+	if err == nil {
+		a.reply = reply[0].Payload.Text
+	}
+	return err
+}
+
+// senderErased reports whether everything by a Message's sender was erased since it arrived. It is
+// for one that was refused with no record, whose text only the object has.
+func (r messageReconciler) senderErased(ctx context.Context, ref engine.Ref, m *v1alpha1.Message, s *conversation.State) (bool, error) {
+	for s.ErasedSeq > m.Status.ObservedErasure {
+		events, err := r.Engine.Texts(ctx, ref, s.ErasedSeq)
+		if err != nil || events[0].Time.Before(m.Spec.Stamp.At.Time) {
+			return false, err
+		}
+		if sender := events[0].Payload.Erasure.Sender; sender != nil && *sender == objects.Send(m).Sender {
+			return true, nil
+		}
+		if s, err = r.Engine.StateAt(ctx, ref, s.ErasedSeq-1); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// whyUncancelled asks the rules what stands against cancelling. It is nil if nothing does.
+func (r messageReconciler) whyUncancelled(ctx context.Context, ref engine.Ref, m *v1alpha1.Message, a *account) (*conversation.Refusal, error) {
+	if a.Phase == conversation.Refused {
+		return conversation.Refuse(conversation.MessageNotPending, "it was refused, and so was never pending"), nil
+	}
+	_, err := r.Engine.Check(ctx, ref, conversation.Cancel{ID: m.Name, By: objects.Send(m).Sender})
+	if refusal, refused := errors.AsType[*conversation.Refusal](err); refused {
+		return refusal, nil
+	}
+	return nil, err
+}
+
+// reportObstacle says why a Message waits. One that is in the log keeps the fate that it shows.
+func (r messageReconciler) reportObstacle(ctx context.Context, m *v1alpha1.Message, err error) error {
+	if finished(m) || passing(err) {
+		return nil
+	}
+	shown, why := m.DeepCopy(), obstacle(err)
+	if m.Status.Seq > 0 {
+		messageConditions(shown).setReady(err)
+	} else {
+		showMessage(shown, account{Fate: conversation.Fate{Phase: waiting, Reason: why.Reason, Message: why.Message}})
+	}
+	_, err = r.status.write(ctx, m, shown)
+	return err
+}
+
+// expiry is when a Message is to be deleted, or zero. A refused one stays, or a GitOps tool would
+// send it again.
+func (r messageReconciler) expiry(m *v1alpha1.Message) time.Time {
+	if r.MessageTTL == 0 || !finished(m) || m.Status.Phase == v1alpha1.MessageRefused {
+		return time.Time{}
+	}
+	// The condition's time is rounded down to the second.
+	return meta.FindStatusCondition(m.Status.Conditions, v1alpha1.ConditionFinished).LastTransitionTime.Add(time.Second + r.MessageTTL)
+}
+
+func (r messageReconciler) delete(ctx context.Context, m *v1alpha1.Message) error {
+	if err := r.client.Delete(ctx, m.DeepCopy(), client.Preconditions{UID: &m.UID}); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting the Message: %w", err)
+	}
+	return nil
+}

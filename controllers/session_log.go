@@ -1,0 +1,118 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/objects"
+)
+
+// owns reports whether the log is this Session's, and not that of another which names it too.
+func owns(session *v1alpha1.Session, s *conversation.State) bool {
+	return s.Session.UID == string(session.UID)
+}
+
+// claim readies a log for its Session: it copies a fork's source into it, or returns the UID of an
+// earlier Session that had it and is gone.
+func (r sessionReconciler) claim(ctx context.Context, session *v1alpha1.Session, want conversation.Want) (adopt string, err error) {
+	ref := objects.Ref(session)
+	if ref.LogID == "" {
+		return "", conversation.Refuse(conversation.Invalid, "it has no logID, so Parley's admission webhook never saw it; create it again")
+	}
+	state, err := r.Engine.Cached(ctx, ref)
+	switch {
+	case err != nil || owns(session, state):
+		return "", err
+	case state.Seq == 0 && session.Spec.ForkFrom != nil:
+		if session.Spec.Stamps.ForkLogID == "" {
+			return "", conversation.Refuse(conversation.Invalid, "logID names no log; leave it out to fork again")
+		}
+		from := conversation.ForkPoint{LogID: session.Spec.Stamps.ForkLogID, Seq: session.Spec.ForkFrom.Seq}
+		return "", r.Engine.Fork(ctx, ref, conversation.Fork{Want: want, From: from})
+	}
+	if vacant, err := r.vacant(ctx, session.Namespace, state); !vacant {
+		return "", err
+	}
+	return state.Session.UID, nil
+}
+
+// vacant reports whether no Session has the log. It asks the API server, since taking a log from a
+// Session that the cache has yet to show would end that one's conversation.
+func (r sessionReconciler) vacant(ctx context.Context, namespace string, s *conversation.State) (bool, error) {
+	if s.Session.UID == "" {
+		return true, nil
+	}
+	holder := &v1alpha1.Session{}
+	err := r.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: s.Session.Name}, holder)
+	if err != nil && !apierrors.IsNotFound(err) {
+		return false, fmt.Errorf("looking for the Session %s, which had this log: %w", s.Session.Name, err)
+	}
+	return !owns(holder, s), nil
+}
+
+// rivals are the other Sessions that name a Session's log. One takes it when that Session goes.
+func (r sessionReconciler) rivals(ctx context.Context, o client.Object) (rivals []reconcile.Request) {
+	session := o.(*v1alpha1.Session)
+	var all v1alpha1.SessionList
+	// Listing from the cache by an index fails only once the manager is stopping.
+	_ = r.client.List(ctx, &all, shared(session.Namespace, objects.ByLog, session.Spec.LogID)...)
+	for i := range all.Items {
+		if other := &all.Items[i]; other.UID != session.UID {
+			rivals = append(rivals, request(other.Namespace, other.Name))
+		}
+	}
+	return rivals
+}
+
+// finalize closes a deleted Session's log, purges it if so asked, and lets the object go.
+func (r sessionReconciler) finalize(ctx context.Context, session *v1alpha1.Session) error {
+	if !controllerutil.ContainsFinalizer(session, v1alpha1.LogFinalizer) {
+		return nil
+	}
+	ref := objects.Ref(session)
+	if ref.LogID != "" {
+		if err := r.release(ctx, session); err != nil && conversation.ReasonOf(err) != conversation.LogPurged {
+			return err
+		}
+	}
+	r.unsettled.remove(ref)
+	r.offering.remove(ref)
+	return client.IgnoreNotFound(r.setFinalizer(ctx, session, controllerutil.RemoveFinalizer))
+}
+
+func (r sessionReconciler) release(ctx context.Context, session *v1alpha1.Session) error {
+	if err := r.Store.Available(); err != nil {
+		return err
+	}
+	ref := objects.Ref(session)
+	d, err := r.Engine.Do(ctx, ref, conversation.Release{SessionUID: string(session.UID)})
+	if err != nil || session.Spec.DeletionPolicy != v1alpha1.DeletionPurge {
+		return err
+	}
+	if !owns(session, d.State) {
+		if vacant, err := r.vacant(ctx, session.Namespace, d.State); !vacant {
+			return err
+		}
+	}
+	return r.Engine.Purge(ctx, ref)
+}
+
+// setFinalizer adds or removes the finalizer. Admission adds it first, but `kubectl replace` drops it.
+func (r sessionReconciler) setFinalizer(ctx context.Context, session *v1alpha1.Session, change func(client.Object, string) bool) error {
+	changed := session.DeepCopy()
+	if !change(changed, v1alpha1.LogFinalizer) {
+		return nil
+	}
+	if err := r.client.Patch(ctx, changed, client.MergeFromWithOptions(session, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("changing the finalizer %s: %w", v1alpha1.LogFinalizer, err)
+	}
+	*session = *changed
+	return nil
+}

@@ -1,0 +1,134 @@
+// Package controllers holds the reconcilers, which carry objects into their logs and logs back into
+// status. They state no rule: each observes, has package conversation decide, records, and reports.
+//
+// Delivery runs on every replica. All else runs on the leader.
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/notice"
+	"parley.dev/parley/internal/turn"
+)
+
+// Options are what the reconcilers work with.
+type Options struct {
+	Engine   *engine.Engine
+	Store    *eventlog.Store
+	Runner   *turn.Runner
+	Leases   *turn.Leases
+	Backends *backend.Pool
+
+	// MessageTTL is how long a finished Message stays, ReopenWindow how long a closed session can be
+	// reopened, and Retention how long its log is kept. For each, 0 means for ever.
+	MessageTTL, ReopenWindow, Retention time.Duration
+	// LifecycleSink is the URL that is told of every close and reopen, if any is.
+	LifecycleSink string
+}
+
+// leader is what the leader's reconcilers share.
+type leader struct {
+	Options
+	// client reads from the cache, and live from the API server.
+	client client.Client
+	live   client.Reader
+	status *statusWriter
+	inbox  *inbox
+
+	sessions, messages, backends waker[reconcile.Request]
+	seats                        waker[seat]
+	// unsettled are the logs whose next change may move a timeout of their session.
+	unsettled refSet
+	// offering are the logs whose status shows a handoff, which another session may supersede.
+	offering refSet
+}
+
+// Setup adds the reconcilers to a manager that has not started, and whose cache has the indexes of
+// package objects.
+func Setup(ctx context.Context, mgr manager.Manager, o Options) error {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Message{}, byUnfinished, indexUnfinished); err != nil {
+		return fmt.Errorf("indexing Messages: %w", err)
+	}
+	l := &leader{Options: o, client: mgr.GetClient(), live: mgr.GetAPIReader()}
+	l.status = newStatusWriter(l.client, mgr.GetEventRecorder("parley"))
+	l.inbox = newInbox(&l.messages)
+	pending := newPendingGauges()
+	o.Engine.OnChange(l.observe)
+	o.Engine.OnChange(pending.observe)
+
+	runnables := []manager.Runnable{pending, manager.RunnableFunc(l.refreshStatus), l.newOutageWatch()}
+	if o.Retention > 0 {
+		runnables = append(runnables, manager.RunnableFunc(l.enforceRetention))
+	}
+	if o.LifecycleSink != "" {
+		sender, err := notice.NewSender(o.Store, o.LifecycleSink)
+		if err != nil {
+			return err
+		}
+		runnables = append(runnables, sender)
+	}
+	err := errors.Join(
+		setupDelivery(mgr, o),
+		sessionReconciler{l}.setup(mgr),
+		queueReconciler{l}.setup(mgr),
+		messageReconciler{l}.setup(mgr),
+		backendReconciler{l}.setup(mgr),
+	)
+	for _, r := range runnables {
+		err = errors.Join(err, mgr.Add(r))
+	}
+	return err
+}
+
+// workers configures a controller. Its retries level off early, since people are waiting.
+func workers[T comparable](n int) controller.TypedOptions[T] {
+	return controller.TypedOptions[T]{
+		MaxConcurrentReconciles: n,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[T](5*time.Millisecond, 10*time.Second),
+	}
+}
+
+// result says when to reconcile again: when something is due, or after a failure worth retrying.
+// Whatever lifts a refusal or ends an outage wakes the reconcilers, so neither is polled.
+func (l *leader) result(due time.Time, errs ...error) (reconcile.Result, error) {
+	for _, err := range errs {
+		switch {
+		case err == nil, conversation.ReasonOf(err) != "":
+		case errors.Is(err, eventlog.ErrUnavailable) && l.Store.Available() != nil:
+		case passing(err):
+			due = earliest(due, time.Now().Add(100*time.Millisecond))
+		default:
+			return reconcile.Result{}, err
+		}
+	}
+	return requeueAt(due), nil
+}
+
+func requeueAt(due time.Time) reconcile.Result {
+	if due.IsZero() {
+		return reconcile.Result{}
+	}
+	return reconcile.Result{RequeueAfter: max(time.Until(due), time.Nanosecond)}
+}
+
+// earliest takes the zero time for never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,127 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/objects"
+)
+
+// The budget for status that only follows a conversation. One write costs the machine as much as
+// dozens of turns. What reconcilers write, which somebody is waiting for, does not wait for it.
+const (
+	refreshesPerSecond = 10
+	refreshBurst       = 20
+)
+
+// A statusWriter writes every status, and the Events that go with it.
+type statusWriter struct {
+	client client.Client
+	events events.EventRecorder
+	stale  *staleLogs
+	budget *rate.Limiter
+}
+
+func newStatusWriter(c client.Client, recorder events.EventRecorder) *statusWriter {
+	return &statusWriter{c, recorder, newStaleLogs(), rate.NewLimiter(refreshesPerSecond, refreshBurst)}
+}
+
+// write stores the status of after, a copy of before, if it differs. Losing to another writer is no
+// failure, because that write has the object reconciled again.
+func (w *statusWriter) write(ctx context.Context, before, after client.Object) (attempted bool, err error) {
+	if equality.Semantic.DeepEqual(before, after) {
+		return false, nil
+	}
+	switch err := w.client.Status().Update(ctx, after); {
+	case err == nil:
+		w.announce(before, after)
+	case !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
+		return true, fmt.Errorf("writing the status of %s: %w", after.GetName(), err)
+	}
+	return true, nil
+}
+
+// refreshStatus keeps Sessions and AgentQueues up with their logs until ctx ends. It waits out each
+// write's cost before it looks at the next log, so nothing is computed that could not be written.
+func (l *leader) refreshStatus(ctx context.Context) error {
+	for ref, ok := l.status.stale.next(ctx); ok; ref, ok = l.status.stale.next(ctx) {
+		err := l.refresh(ctx, ref)
+		if err == nil || ctx.Err() != nil || conversation.ReasonOf(err) != "" {
+			continue
+		}
+		if !errors.Is(err, eventlog.ErrUnavailable) {
+			log.FromContext(ctx).Error(err, "Cannot refresh status", "namespace", ref.Namespace, "log", ref.LogID)
+		}
+		l.status.stale.add(ref)
+		_ = l.status.budget.WaitN(ctx, refreshesPerSecond) // fails only when ctx ends
+	}
+	return nil
+}
+
+// refresh updates what one log shows in its objects. It leaves Ready to their reconcilers, and with
+// it any object that they have yet to see.
+func (l *leader) refresh(ctx context.Context, ref engine.Ref) error {
+	var sessions v1alpha1.SessionList
+	if err := l.client.List(ctx, &sessions, shared(ref.Namespace, objects.ByLog, ref.LogID)...); err != nil {
+		return err
+	}
+	for i := range sessions.Items {
+		if err := l.refreshSession(ctx, &sessions.Items[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *leader) refreshSession(ctx context.Context, session *v1alpha1.Session) error {
+	var queues v1alpha1.AgentQueueList
+	if err := l.client.List(ctx, &queues, shared(session.Namespace, objects.BySession, session.Name)...); err != nil {
+		return err
+	}
+	// The state is read after the objects, so that their versions guard against a newer status.
+	state, err := l.Engine.Cached(ctx, objects.Ref(session))
+	if err != nil || !owns(session, state) {
+		return err
+	}
+	for i := range queues.Items {
+		if queue := &queues.Items[i]; queue.Status.ObservedGeneration == queue.Generation {
+			shown := queue.DeepCopy()
+			showQueue(shown, state)
+			if err := l.status.writeOnBudget(ctx, queue, shown); err != nil {
+				return err
+			}
+		}
+	}
+	if session.Status.ObservedGeneration != session.Generation {
+		return nil
+	}
+	shown := session.DeepCopy()
+	if err := l.showLog(ctx, shown, state); err != nil {
+		return err
+	}
+	return l.status.writeOnBudget(ctx, session, shown)
+}
+
+func (w *statusWriter) writeOnBudget(ctx context.Context, before, after client.Object) error {
+	if attempted, err := w.write(ctx, before, after); !attempted || err != nil {
+		return err
+	}
+	return w.budget.Wait(ctx)
+}
+
+// shared lists by an index without copying, so what it lists must not be changed.
+func shared(namespace, field, value string) []client.ListOption {
+	return []client.ListOption{client.InNamespace(namespace), client.MatchingFields{field: value}, client.UnsafeDisableDeepCopy}
+}

@@ -1,0 +1,135 @@
+package controllers
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/engine"
+)
+
+// timeoutLag is how long after a change a session's timeouts are looked at again. It keeps a busy
+// session from being reconciled at every turn.
+const timeoutLag = 500 * time.Millisecond
+
+// observe wakes whatever a log's change concerns. Every commit passes through here, so for an
+// ordinary turn it does no more than note that status is stale.
+func (l *leader) observe(c engine.Change) {
+	if !l.sessions.started() {
+		return // not the leader, which starts by looking at everything
+	}
+	l.status.stale.add(c.Ref)
+	l.inbox.observe(c)
+
+	switch session := request(c.Ref.Namespace, c.State.Session.Name); {
+	case c.Before == nil:
+		l.sessions.wakeLast(session)
+	case c.State.Seq == 0: // purged
+		l.sessions.wake(request(c.Ref.Namespace, c.Before.Session.Name))
+	case c.State.Phase == conversation.Closing || lifeOf(c.Before) != lifeOf(c.State):
+		l.sessions.wake(session)
+	case l.unsettled.remove(c.Ref):
+		l.sessions.wakeAfter(session, timeoutLag)
+	}
+
+	if c.Before != nil && c.State.Session.Project != "" && activeAgents(c.State) > activeAgents(c.Before) {
+		for _, ref := range l.offering.all() {
+			l.status.stale.add(ref)
+		}
+	}
+}
+
+// life is the part of a state whose every change the Session reconciler acts on.
+type life struct {
+	session                conversation.SessionSettings
+	phase                  conversation.Phase
+	reopenCount            int
+	execution, budgetSpent bool
+	erasedSeq              int64
+}
+
+func lifeOf(s *conversation.State) life {
+	return life{s.Session, s.Phase, s.ReopenCount, s.ExecutionActivated, s.BudgetSpent(), s.ErasedSeq}
+}
+
+func activeAgents(s *conversation.State) (n int) {
+	for i := range s.Queues {
+		if s.Queues[i].Active() {
+			n++
+		}
+	}
+	return n
+}
+
+func request(namespace, name string) reconcile.Request {
+	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}
+}
+
+// A waker is a controller's source for what no object announces. It never blocks, and does nothing
+// until the controller starts.
+type waker[T comparable] struct {
+	queue atomic.Pointer[priorityqueue.PriorityQueue[T]]
+}
+
+// Start implements source.TypedSource.
+func (w *waker[T]) Start(_ context.Context, queue workqueue.TypedRateLimitingInterface[T]) error {
+	w.queue.Store(new(queue.(priorityqueue.PriorityQueue[T])))
+	return nil
+}
+
+func (w *waker[T]) started() bool { return w.queue.Load() != nil }
+
+func (w *waker[T]) wake(key T) { w.add(key, priorityqueue.AddOpts{}) }
+
+func (w *waker[T]) wakeAfter(key T, d time.Duration) { w.add(key, priorityqueue.AddOpts{After: d}) }
+
+// wakeLast lets everything that somebody is waiting for go first.
+func (w *waker[T]) wakeLast(key T) {
+	w.add(key, priorityqueue.AddOpts{Priority: new(handler.LowPriority)})
+}
+
+func (w *waker[T]) add(key T, o priorityqueue.AddOpts) {
+	if queue := w.queue.Load(); queue != nil {
+		(*queue).AddWithOpts(o, key)
+	}
+}
+
+// A refSet is a set of logs that is safe to share.
+type refSet struct {
+	mu   sync.Mutex
+	refs map[engine.Ref]struct{}
+}
+
+func (s *refSet) add(ref engine.Ref) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.refs == nil {
+		s.refs = map[engine.Ref]struct{}{}
+	}
+	s.refs[ref] = struct{}{}
+}
+
+// remove reports whether the log was in the set.
+func (s *refSet) remove(ref engine.Ref) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, found := s.refs[ref]
+	delete(s.refs, ref)
+	return found
+}
+
+func (s *refSet) all() []engine.Ref {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.refs))
+}

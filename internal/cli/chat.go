@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,6 +11,7 @@ import (
 
 	"parley.dev/parley/internal/cli/inert"
 	"parley.dev/parley/internal/cli/tui"
+	"parley.dev/parley/internal/conversation"
 )
 
 func (p *plugin) chatCommand() *cobra.Command {
@@ -30,14 +32,16 @@ func (p *plugin) converse(ctx context.Context, name, agent string) error {
 	if !isTerminal(p.In) || !isTerminal(p.Out) {
 		return usageError("chat needs a terminal; a script can use send --wait and log --follow")
 	}
-	object, err := p.objects.sessions.Get(ctx, name, metav1.GetOptions{})
+	object, err := p.objects.Sessions.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	if agent != "" {
-		if _, err := p.queueOf(ctx, name, agent); err != nil {
-			return err
-		}
+	agents, err := p.agentsOf(ctx, name)
+	if err != nil {
+		return err
+	}
+	if agent != "" && !slices.Contains(agents, agent) {
+		return conversation.Refuse(conversation.AgentNotActive, "%s has no AgentQueue in %s", agent, name)
 	}
 	session := p.session(name)
 	permissions, err := session.Permissions(ctx)

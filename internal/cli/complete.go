@@ -48,7 +48,7 @@ func oneOf(values ...string) cobra.CompletionFunc {
 }
 
 func (p *plugin) sessionNames(ctx context.Context, _ []string) (found []cobra.Completion, _ error) {
-	list, err := p.objects.sessions.List(ctx, metav1.ListOptions{})
+	list, err := p.objects.Sessions.List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (p *plugin) sessionNames(ctx context.Context, _ []string) (found []cobra.Co
 }
 
 func (p *plugin) backendNames(ctx context.Context, _ []string) (found []cobra.Completion, _ error) {
-	list, err := p.objects.backends.List(ctx, metav1.ListOptions{})
+	list, err := p.objects.Backends.List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (p *plugin) backendNames(ctx context.Context, _ []string) (found []cobra.Co
 }
 
 func (p *plugin) agentNames(ctx context.Context, args []string) ([]cobra.Completion, error) {
-	return p.objects.agentsOf(ctx, optional(args, 0))
+	return p.agentsOf(ctx, optional(args, 0))
 }
 
 func (p *plugin) retainedNames(ctx context.Context, _ []string) (found []cobra.Completion, _ error) {

@@ -7,15 +7,14 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
 	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/resources"
 )
 
 // Scripts rely on these numbers.
@@ -85,8 +84,6 @@ func (p *plugin) scope() (flags string) {
 	return flags
 }
 
-var deniedByWebhook = regexp.MustCompile(`^admission webhook "[^"]*" denied the request: `)
-
 func outcomeOf(err error) *outcome {
 	if o, ok := errors.AsType[*outcome](err); ok {
 		return o
@@ -94,11 +91,8 @@ func outcomeOf(err error) *outcome {
 	if r, ok := errors.AsType[*conversation.Refusal](err); ok {
 		return &outcome{cmp.Or(exitByReason[r.Reason], exitRefused), r.Reason, r.Message}
 	}
-	if answer := apierrors.APIStatus(nil); errors.As(err, &answer) {
-		s := answer.Status()
-		message := strings.TrimPrefix(deniedByWebhook.ReplaceAllString(s.Message, ""), string(s.Reason)+": ")
-		reason := conversation.Reason(s.Reason)
-		return &outcome{cmp.Or(exitByReason[reason], exitByStatus(int(s.Code))), reason, message}
+	if status, r := resources.RefusalOf(err); r != nil {
+		return &outcome{cmp.Or(exitByReason[r.Reason], exitByStatus(status)), r.Reason, r.Message}
 	}
 	if _, lost := errors.AsType[*net.OpError](err); lost || errors.Is(err, errTimedOut) || os.IsTimeout(err) {
 		return &outcome{code: exitUnavailable, message: err.Error()}

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"parley.dev/parley/api/v1alpha1"
 )
@@ -20,7 +19,10 @@ func (p *plugin) closeCommand() *cobra.Command {
 			if abort {
 				state = v1alpha1.StateAborted
 			}
-			s, err := p.move(ctx, args[0], state, 0, wait)
+			s, err := p.objects.Close(ctx, args[0], state)
+			if err == nil {
+				err = p.awaitSession(ctx, wait, s)
+			}
 			if err != nil {
 				return err
 			}
@@ -38,37 +40,26 @@ func (p *plugin) reopenCommand() *cobra.Command {
 	var wait patience
 	cmd := p.sessionCommand("reopen SESSION", "Reopen a closed session and deliver what was pending",
 		func(ctx context.Context, args []string) error {
-			s, err := p.move(ctx, args[0], v1alpha1.StateActive, 1, wait)
+			s, err := p.objects.Reopen(ctx, args[0])
+			if err == nil {
+				err = p.awaitSession(ctx, wait, s)
+			}
 			if err != nil {
 				return err
 			}
 			if wait.Duration <= 0 {
 				return p.report(s, "session/%s asked to reopen", s.Name)
 			}
+			// The log has the last word on a reopen that admission let through.
+			state, err := p.session(s.Name).State(ctx, 0)
+			if err != nil {
+				return err
+			}
+			if state.ReopenRefusal != nil {
+				return state.ReopenRefusal
+			}
 			return p.report(s, "session/%s reopened for interval %d", s.Name, s.Status.Interval)
 		})
 	wait.addFlag(cmd)
 	return cmd
-}
-
-// move asks for a state. It always names the reopenCount, so that it cannot act on a later interval
-// than the one it saw.
-func (p *plugin) move(ctx context.Context, name string, to v1alpha1.SessionState, reopens int32, wait patience) (*v1alpha1.Session, error) {
-	s, err := p.objects.sessions.Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	s, err = patchSpec(ctx, p.objects.sessions.Client, name, map[string]any{"state": to, "reopenCount": s.Spec.ReopenCount + reopens})
-	if err != nil {
-		return nil, err
-	}
-	if err := p.awaitSession(ctx, wait, s); err != nil || reopens == 0 || s.Status.Phase == v1alpha1.SessionActive || wait.Duration <= 0 {
-		return s, err
-	}
-	// Admission let the reopen through, and the log then refused it.
-	state, err := p.session(name).State(ctx, 0)
-	if err != nil {
-		return nil, err
-	}
-	return s, state.ReopenRefusal.Err()
 }

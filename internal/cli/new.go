@@ -58,28 +58,27 @@ func (p *plugin) create(ctx context.Context, name string, o newOptions) (err err
 	if o.spec.ForkFrom, err = p.forkSource(ctx, o.forkFrom); err != nil {
 		return err
 	}
-	queues, err := p.queuesFor(ctx, name, o)
+	specs, err := p.queuesFor(ctx, o)
 	if err != nil {
 		return err
 	}
 	o.spec.LogID = strings.TrimPrefix(o.spec.LogID, logPrefix)
-	session := &v1alpha1.Session{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: o.spec}
-
-	// A dry run comes first, so that one bad name leaves nothing half made.
-	if _, err := p.createAll(ctx, session, queues, metav1.DryRunAll); err != nil {
-		return err
-	}
-	if session, err = p.createAll(ctx, session, queues); err != nil {
+	session, err := p.objects.Create(ctx, &v1alpha1.Session{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: o.spec}, specs)
+	if err != nil {
 		return err
 	}
 	if err := p.awaitSession(ctx, o.patience, session); err != nil {
 		return err
 	}
+	queues, err := p.objects.QueuesOf(ctx, name)
+	if err != nil {
+		return err
+	}
 	for _, q := range queues {
-		_, err := p.objects.backends.Get(ctx, q.BackendName(), metav1.GetOptions{})
+		_, err := p.objects.Backends.Get(ctx, q.BackendName(), metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			p.note("Warning: there is no AgentBackend %q in %s; %s joins once there is.", q.BackendName(), p.namespace, q.Spec.Agent)
-		} else if err := cmp.Or(err, p.awaitQueue(ctx, o.patience, q)); err != nil {
+		} else if err := cmp.Or(err, p.awaitQueue(ctx, o.patience, &q)); err != nil {
 			return err
 		}
 	}
@@ -87,17 +86,6 @@ func (p *plugin) create(ctx context.Context, name string, o newOptions) (err err
 		p.note("Warning: the session has no agent; one joins with --agent, or later with an AgentQueue.")
 	}
 	return p.report(session, "session/%s created", name)
-}
-
-func (p *plugin) createAll(
-	ctx context.Context, session *v1alpha1.Session, queues []*v1alpha1.AgentQueue, dryRun ...string,
-) (*v1alpha1.Session, error) {
-	options := metav1.CreateOptions{DryRun: dryRun, FieldManager: fieldManager}
-	created, err := p.objects.sessions.Create(ctx, session, options)
-	for i := 0; err == nil && i < len(queues); i++ {
-		_, err = p.objects.queues.Create(ctx, queues[i], options)
-	}
-	return created, err
 }
 
 // forkSource reads SESSION[@SEQ]. With no seq it takes the whole log so far.
@@ -119,14 +107,14 @@ func (p *plugin) forkSource(ctx context.Context, from string) (*v1alpha1.ForkSou
 	return source, nil
 }
 
-func (p *plugin) queuesFor(ctx context.Context, session string, o newOptions) ([]*v1alpha1.AgentQueue, error) {
+func (p *plugin) queuesFor(ctx context.Context, o newOptions) ([]v1alpha1.AgentQueueSpec, error) {
 	var specs []v1alpha1.AgentQueueSpec
 	for _, named := range o.agents {
 		agent, backend, _ := strings.Cut(strings.TrimSpace(named), "=")
 		specs = append(specs, v1alpha1.AgentQueueSpec{Agent: agent, Backend: backend})
 	}
 	if len(specs) == 0 && o.spec.ForkFrom != nil {
-		theirs, err := p.objects.queuesOf(ctx, o.spec.ForkFrom.Session)
+		theirs, err := p.objects.QueuesOf(ctx, o.spec.ForkFrom.Session)
 		if err != nil {
 			return nil, err
 		}
@@ -134,14 +122,12 @@ func (p *plugin) queuesFor(ctx context.Context, session string, o newOptions) ([
 			specs = append(specs, q.Spec)
 		}
 	}
-	queues, seen := make([]*v1alpha1.AgentQueue, len(specs)), map[string]bool{}
+	seen := map[string]bool{}
 	for i, spec := range specs {
 		if seen[spec.Agent] {
 			return nil, usageError("the agent %s is named twice", spec.Agent)
 		}
-		seen[spec.Agent] = true
-		spec.Session, spec.MaxPending = session, cmp.Or(o.maxPending, spec.MaxPending)
-		queues[i] = &v1alpha1.AgentQueue{ObjectMeta: metav1.ObjectMeta{Name: session + "-" + spec.Agent}, Spec: spec}
+		seen[spec.Agent], specs[i].MaxPending = true, cmp.Or(o.maxPending, spec.MaxPending)
 	}
-	return queues, nil
+	return specs, nil
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/resources"
 )
 
 // plugin is what every command works with. The clients are set by connect.
@@ -28,7 +29,7 @@ type plugin struct {
 
 	config    *rest.Config
 	namespace string
-	objects   objects
+	objects   *resources.Client
 	chat      *chat.Client
 }
 
@@ -142,10 +143,9 @@ func (p *plugin) connect() (err error) {
 	if p.config, err = p.flags.ToRESTConfig(); err != nil {
 		return err
 	}
-	p.config.QPS = -1
 	p.config.UserAgent = "kubectl-parley/" + p.ownVersion()
 	p.config.WarningHandler = warnings{p}
-	if p.objects, err = newObjects(p.config, p.namespace); err != nil {
+	if p.objects, err = resources.New(p.config, p.namespace); err != nil {
 		return err
 	}
 	if p.chat, err = chat.ForConfig(p.config); err == nil {

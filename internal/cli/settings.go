@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -27,11 +26,12 @@ func (p *plugin) holdingCommand(use, short string, hold bool, done string) *cobr
 		wait  patience
 	)
 	cmd := p.sessionCommand(use, short, func(ctx context.Context, args []string) error {
-		q, err := p.queueOf(ctx, args[0], agent)
+		agent, err := p.agentIn(ctx, args[0], agent)
 		if err != nil {
 			return err
 		}
-		if q, err = patchSpec(ctx, p.objects.queues.Client, q.Name, map[string]any{"hold": hold}); err != nil {
+		q, err := p.objects.Hold(ctx, args[0], agent, hold)
+		if err != nil {
 			return err
 		}
 		if err := p.awaitQueue(ctx, wait, q); err != nil {
@@ -44,21 +44,6 @@ func (p *plugin) holdingCommand(use, short string, hold bool, done string) *cobr
 	return cmd
 }
 
-func (p *plugin) queueOf(ctx context.Context, session, named string) (*v1alpha1.AgentQueue, error) {
-	agent, err := p.agentIn(ctx, session, named)
-	if err != nil {
-		return nil, err
-	}
-	queues, err := p.objects.queuesOf(ctx, session)
-	if err != nil {
-		return nil, err
-	}
-	if i := slices.IndexFunc(queues, func(q v1alpha1.AgentQueue) bool { return q.Spec.Agent == agent }); i >= 0 {
-		return &queues[i], nil
-	}
-	return nil, conversation.Refuse(conversation.AgentNotActive, "%s has no AgentQueue in %s", agent, session)
-}
-
 // budget is what the budget command prints.
 type budget struct {
 	TokenBudget int64              `json:"tokenBudget,omitempty"`
@@ -69,7 +54,7 @@ func (p *plugin) budgetCommand() *cobra.Command {
 	var wait patience
 	cmd := p.sessionCommand("budget SESSION [TOKENS|none]", "Show, set or remove a session's token budget",
 		func(ctx context.Context, args []string) error {
-			s, err := p.objects.sessions.Get(ctx, args[0], metav1.GetOptions{})
+			s, err := p.objects.Sessions.Get(ctx, args[0], metav1.GetOptions{})
 			if err == nil && len(args) > 1 {
 				s, err = p.setBudget(ctx, args[0], args[1], wait)
 			}
@@ -92,15 +77,11 @@ func (p *plugin) budgetCommand() *cobra.Command {
 }
 
 func (p *plugin) setBudget(ctx context.Context, name, typed string, wait patience) (*v1alpha1.Session, error) {
-	var tokens *int64
-	if typed != "none" {
-		n, err := strconv.ParseInt(typed, 10, 64)
-		if err != nil {
-			return nil, usageError("a budget is a whole number of tokens such as 200000, or none; %q is neither", typed)
-		}
-		tokens = &n
+	tokens, err := strconv.ParseInt(typed, 10, 64)
+	if typed != "none" && (err != nil || tokens < 1) {
+		return nil, usageError("a budget is a whole number from 1, such as 200000, or none; %q is neither", typed)
 	}
-	s, err := patchSpec(ctx, p.objects.sessions.Client, name, map[string]any{"tokenBudget": tokens})
+	s, err := p.objects.SetBudget(ctx, name, tokens)
 	if err != nil {
 		return nil, err
 	}

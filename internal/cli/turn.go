@@ -12,27 +12,6 @@ import (
 	"parley.dev/parley/internal/conversation"
 )
 
-// meant returns the queue of the agent that was named, or of the only one that fits, or of the only
-// one there is. Whether anything can be done with it is for the server to say.
-func meant(s *chat.Snapshot, named string, fits func(*chat.Queue) bool, none *chat.Refusal) (*chat.Queue, error) {
-	if named != "" {
-		return cmp.Or(s.Queue(named), &chat.Queue{Agent: named}), nil
-	}
-	var agents []string
-	for i := range s.Queues {
-		if q := &s.Queues[i]; fits(q) || len(s.Queues) == 1 {
-			agents = append(agents, q.Agent)
-		}
-	}
-	switch len(agents) {
-	case 0:
-		return nil, none
-	case 1:
-		return s.Queue(agents[0]), nil
-	}
-	return nil, usageError("this could mean %s; name one with --agent", strings.Join(agents, " or "))
-}
-
 func (p *plugin) stopCommand() *cobra.Command {
 	var request chat.TurnRequest
 	cmd := p.sessionCommand("stop SESSION", "Stop an agent's open turn, keeping what it has written",

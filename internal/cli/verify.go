@@ -180,14 +180,14 @@ func statusInLog(s *chat.State) map[string]string {
 }
 
 func (p *plugin) statusOfObjects(ctx context.Context, name string) (map[string]string, error) {
-	session, err := p.objects.sessions.Get(ctx, name, metav1.GetOptions{})
+	session, err := p.objects.Sessions.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
 	s := &session.Status
 	facts := map[string]string{"session/" + name: fmt.Sprintf(sessionFacts,
 		s.Phase, s.Interval, s.TerminationReason, s.ActiveSeconds, s.Pending, s.Usage.InputTokens+s.Usage.OutputTokens)}
-	queues, err := p.objects.queuesOf(ctx, name)
+	queues, err := p.objects.QueuesOf(ctx, name)
 	for _, q := range queues {
 		var (
 			pending  []string

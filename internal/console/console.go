@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"parley.dev/parley/api/chat"
-	"parley.dev/parley/internal/console/resources"
+	"parley.dev/parley/internal/resources"
 )
 
 // retryFor is short, because the page says that it is reconnecting only once a request has failed.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"parley.dev/parley/api/chat"
-	"parley.dev/parley/internal/console/resources"
+	"parley.dev/parley/internal/resources"
 )
 
 const (

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"reflect"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/conversation"
 )
 
@@ -30,12 +32,17 @@ func unmarshal[T any](data []byte, into *T) error {
 		return nil
 	case !ok:
 		return conversation.Refuse(conversation.Invalid, "%v", err)
+	case wrong.Type == reflect.TypeFor[v1alpha1.Duration]():
+		return conversation.Refuse(conversation.Invalid, "%s must be a duration with its unit, such as 30s", wrong.Field)
 	case wrong.Type.Kind() == reflect.String:
 		return conversation.Refuse(conversation.Invalid, "%s must be a string, but YAML read it as %s; put the value in quotes",
 			wrong.Field, yamlReading[wrong.Value])
 	}
 	return conversation.Refuse(conversation.Invalid, "%s cannot be this %s; see kubectl explain", wrong.Field, wrong.Value)
 }
+
+// isName reports whether an object could have this name. If not, the schema has the better message.
+func isName(name string) bool { return name != "" && len(content.IsPathSegmentName(name)) == 0 }
 
 var yamlReading = map[string]string{
 	"bool":   "a boolean, as it does yes, no, on and off",

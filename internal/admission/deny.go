@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/eventlog"
 )
 
 // forbidden says which permission a user lacks.
@@ -35,8 +36,11 @@ func deny(r admission.Request, err error) admission.Response {
 	case reason != "":
 		status.Reason = metav1.StatusReason(reason)
 	default:
+		if errors.Is(err, eventlog.ErrUnavailable) {
+			err = eventlog.ErrUnavailable // the cause names hosts and users, and is in the manager's log
+		}
 		status.Code, status.Reason = http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable
-		status.Message = "Parley cannot check this now; try again: " + err.Error()
+		status.Message = fmt.Sprintf("Parley cannot check this now (%v); try again", err)
 	}
 	return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{Result: status}}
 }

@@ -36,7 +36,7 @@ func (v *reviewer) message(ctx context.Context, r messageRequest) (patch, error)
 		return nil, err
 	}
 
-	if m.Spec.Session != "" { // or else the schema refuses it
+	if isName(m.Spec.Session) {
 		s, err := v.find.Session(ctx, r.Namespace, m.Spec.Session)
 		if err == nil {
 			tie(m, s)

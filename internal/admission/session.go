@@ -160,8 +160,8 @@ func (v *reviewer) checkAdoption(ctx context.Context, s *v1alpha1.Session) error
 // forkSource pins the fork to the log that its reader was checked for, whatever later takes that name.
 func (v *reviewer) forkSource(ctx context.Context, s *v1alpha1.Session) (logID string, err error) {
 	from := s.Spec.ForkFrom
-	if from.Session == "" {
-		return "", nil // the schema has the better message
+	if !isName(from.Session) {
+		return "", nil
 	}
 	source, err := v.find.Session(ctx, s.Namespace, from.Session)
 	if apierrors.IsNotFound(err) {

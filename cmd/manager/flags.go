@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+type options struct {
+	webhookAddress, chatAddress, metricsAddress, healthAddress, pprofAddress string
+
+	namespace, replicaName string
+	watchNamespaces        []string
+	certDir                string
+	certExtraDNSNames      []string
+	allowLoopbackBackends  bool
+
+	messageTTL, reopenWindow, retention, drainTimeout time.Duration
+	lifecycleSink                                     string
+
+	// databaseURL holds a password, so it is not a flag, which any process could read.
+	databaseURL  string
+	logLevel     slog.Level
+	printVersion bool
+}
+
+func defineFlags(f *flag.FlagSet) *options {
+	o := &options{databaseURL: strings.TrimSpace(os.Getenv("PARLEY_DATABASE_URL"))}
+	hostname, _ := os.Hostname() // check asks for --replica-name if there is none
+
+	f.StringVar(&o.webhookAddress, "webhook-bind-address", ":9443", "where to serve the admission webhooks")
+	f.StringVar(&o.chatAddress, "chat-bind-address", ":8443", "where to serve the chat API")
+	f.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "where to serve metrics, over TLS and to authorized callers; 0 for nowhere")
+	f.StringVar(&o.healthAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz")
+	f.StringVar(&o.pprofAddress, "pprof-bind-address", "", "where to serve Go profiles, with no authentication (default nowhere)")
+
+	f.StringVar(&o.namespace, "namespace", os.Getenv("POD_NAMESPACE"), "the namespace that Parley is installed in (default $POD_NAMESPACE)")
+	f.StringVar(&o.replicaName, "replica-name", hostname, "this replica's identity in leader election; no two may share one")
+	f.Func("watch-namespaces", "comma-separated `namespaces` to serve (default all)", appendList(&o.watchNamespaces))
+	f.StringVar(&o.certDir, "cert-dir", filepath.Join(os.TempDir(), "parley-certs"), "a writable directory for a copy of the serving certificate")
+	f.Func("cert-extra-dns-names", "more comma-separated `names` for the serving certificate, when one is issued", appendList(&o.certExtraDNSNames))
+	f.BoolVar(&o.allowLoopbackBackends, "allow-loopback-backends", false, "let AgentBackends name loopback addresses, as the local stack does")
+
+	f.DurationVar(&o.messageTTL, "message-ttl", time.Hour, "how long a finished Message object stays; the log keeps the message")
+	f.DurationVar(&o.reopenWindow, "reopen-window", 0, "how long after a close a session can be reopened (default for ever)")
+	f.DurationVar(&o.retention, "retention", 0, "purge logs that have been closed for this long (default never)")
+	f.DurationVar(&o.drainTimeout, "drain-timeout", 630*time.Second, "how long a stopping replica waits for its open turns")
+	f.StringVar(&o.lifecycleSink, "lifecycle-sink", "", "the `URL` that gets a CloudEvent for every close and reopen")
+
+	f.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the least severe `level` to log: debug, info or error")
+	f.BoolVar(&o.printVersion, "version", false, "print the version and exit")
+	return o
+}
+
+func appendList(list *[]string) func(string) error {
+	return func(value string) error {
+		*list = append(*list, strings.Fields(strings.ReplaceAll(value, ",", " "))...)
+		return nil
+	}
+}
+
+func (o *options) check(arguments []string) error {
+	switch {
+	case len(arguments) > 0:
+		return fmt.Errorf("the manager takes only flags, not %q; see --help", arguments[0])
+	case o.namespace == "":
+		return errors.New("set --namespace or POD_NAMESPACE to the namespace that Parley is installed in")
+	case o.replicaName == "":
+		return errors.New("set --replica-name to a name that no other replica has")
+	case min(o.messageTTL, o.reopenWindow, o.retention, o.drainTimeout) < 0:
+		return errors.New("--message-ttl, --reopen-window, --retention and --drain-timeout cannot be negative")
+	}
+	return nil
+}

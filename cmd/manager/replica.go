@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"parley.dev/parley/controllers"
+	"parley.dev/parley/internal/admission"
+	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/chatapi"
+	"parley.dev/parley/internal/draft"
+	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/servingcert"
+	"parley.dev/parley/internal/turn"
+)
+
+type replica struct {
+	manager ctrl.Manager
+	runner  *turn.Runner
+	chat    *chatapi.Server
+}
+
+// newReplica wires the parts together. None of them touches Postgres before it is started, and none
+// stops for the lack of it. The context leaving ends when the replica is to drain, and leave ends it.
+func newReplica(leaving context.Context, leave func(), o *options, tracing trace.TracerProvider) (*replica, error) {
+	certificate := &servingcert.Source{Namespace: o.namespace, ExtraDNSNames: o.certExtraDNSNames, Dir: o.certDir}
+	mgr, err := newManager(leaving, o, certificate)
+	if err != nil {
+		return nil, err
+	}
+	leader, err := newLeadership(leaving, leave, mgr, o)
+	if err != nil {
+		return nil, err
+	}
+
+	// A restarted replica is a new runner: it must not pass for the owner of its old turns.
+	runnerName := o.replicaName + "-" + strings.ToLower(rand.Text()[:8])
+	store := eventlog.New(eventlog.Options{URL: o.databaseURL, Notices: o.lifecycleSink != ""})
+	logs := engine.New(store, runnerName)
+	leases := turn.NewLeases(store, runnerName)
+	drafts := draft.NewHub(store, leases.Peers)
+	backends := backend.NewPool(mgr.GetCache(), mgr.GetAPIReader(), backend.Options{AllowLoopback: o.allowLoopbackBackends})
+	runner := turn.NewRunner(logs, leases, backends, drafts)
+	chat, err := chatapi.NewServer(mgr, chatapi.Options{
+		Address: o.chatAddress, GetCertificate: certificate.GetCertificate,
+		Engine: logs, Store: store, Drafts: drafts,
+		Namespaces: o.watchNamespaces, ReopenWindow: o.reopenWindow, Tracing: tracing,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	err = errors.Join(
+		mgr.Add(store), mgr.Add(logs), mgr.Add(leases), mgr.Add(drafts), mgr.Add(runner), mgr.Add(chat), mgr.Add(leader),
+		admission.Setup(leaving, mgr, admission.Options{Engine: logs, ReopenWindow: o.reopenWindow, Namespaces: o.watchNamespaces}),
+		controllers.Setup(leaving, leader, controllers.Options{
+			Engine: logs, Store: store, Runner: runner, Leases: leases, Backends: backends,
+			MessageTTL: o.messageTTL, ReopenWindow: o.reopenWindow, Retention: o.retention, LifecycleSink: o.lifecycleSink,
+		}),
+		addProbes(leaving, mgr, certificate),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("setting up: %w", err)
+	}
+	return &replica{manager: mgr, runner: runner, chat: chat}, nil
+}
+
+// serve keeps everything running through the drain, because a turn's end is stored by a reconciler.
+func (r *replica) serve(leaving context.Context, drainTimeout time.Duration) error {
+	running, stop := context.WithCancel(context.WithoutCancel(leaving))
+	defer stop()
+	context.AfterFunc(leaving, func() {
+		r.drain(running, drainTimeout)
+		stop()
+	})
+	return r.manager.Start(running)
+}
+
+func (r *replica) drain(ctx context.Context, timeout time.Duration) {
+	log := r.manager.GetLogger()
+	log.Info("Draining: this replica finishes its open turns and starts none", "timeout", timeout.String())
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	r.chat.Drain()
+	if err := r.runner.Drain(ctx); err != nil {
+		log.Error(err, "Stopping with turns still open; they will be recovered or recorded as interrupted")
+	}
+}

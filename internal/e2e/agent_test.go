@@ -1,0 +1,130 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"parley.dev/parley/internal/backend/webhook"
+)
+
+// A scriptedAgent is a webhook agent that a spec controls. It holds a turn open if the turn's first
+// message starts with "hold", and otherwise answers at once with "re: " and the turn's text.
+type scriptedAgent struct {
+	*httptest.Server
+
+	mu    sync.Mutex
+	calls []*agentCall
+}
+
+// An agentCall is one request that reached the agent.
+type agentCall struct {
+	webhook.Request
+	// Ended is closed when the call is over, whether it was answered or the manager hung up.
+	Ended chan struct{}
+	lines chan agentLine
+}
+
+type agentLine struct {
+	Delta    string         `json:"delta,omitempty"`
+	Text     *string        `json:"text,omitempty"`
+	Usage    *agentUsage    `json:"usage,omitempty"`
+	Approval *agentApproval `json:"approval,omitempty"`
+}
+
+type agentUsage struct {
+	OutputTokens int `json:"outputTokens"`
+}
+
+type agentApproval struct {
+	Summary string `json:"summary"`
+}
+
+// replyTokens is the usage that every reply reports.
+const replyTokens = 10
+
+func startAgent() *scriptedAgent {
+	a := &scriptedAgent{}
+	a.Server = httptest.NewServer(a)
+	DeferCleanup(func() {
+		a.CloseClientConnections()
+		a.Close()
+	})
+	return a
+}
+
+func (a *scriptedAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c := &agentCall{Ended: make(chan struct{}), lines: make(chan agentLine, 64)}
+	defer close(c.Ended)
+	if err := json.NewDecoder(r.Body).Decode(&c.Request); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	a.mu.Lock()
+	a.calls = append(a.calls, c)
+	a.mu.Unlock()
+	if !strings.HasPrefix(c.Messages[0].Text, "hold") {
+		c.Reply("re: " + c.Text)
+	}
+
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	for {
+		select {
+		case <-r.Context().Done():
+			return
+		case line := <-c.lines:
+			if json.NewEncoder(w).Encode(line) != nil || line.Delta == "" || http.NewResponseController(w).Flush() != nil {
+				return
+			}
+		}
+	}
+}
+
+// Calls returns the calls so far, oldest first.
+func (a *scriptedAgent) Calls() []*agentCall {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.calls)
+}
+
+// Call waits for the nth call, counting from 1.
+func (a *scriptedAgent) Call(n int) *agentCall {
+	GinkgoHelper()
+	Eventually(func() int { return len(a.Calls()) }).Should(BeNumerically(">=", n), "calls to the agent")
+	return a.Calls()[n-1]
+}
+
+// Read returns the ids of the messages in each call so far.
+func (a *scriptedAgent) Read() (turns [][]string) {
+	for _, c := range a.Calls() {
+		turns = append(turns, c.IDs())
+	}
+	return turns
+}
+
+// IDs returns those of the messages that the call reads.
+func (c *agentCall) IDs() (ids []string) {
+	for _, m := range c.Messages {
+		ids = append(ids, m.ID)
+	}
+	return ids
+}
+
+// Say streams a fragment of the reply.
+func (c *agentCall) Say(fragment string) { c.lines <- agentLine{Delta: fragment} }
+
+// Reply ends the call with an answer.
+func (c *agentCall) Reply(text string) {
+	c.lines <- agentLine{Text: &text, Usage: &agentUsage{replyTokens}}
+}
+
+// AskApproval ends the call by suspending its turn.
+func (c *agentCall) AskApproval(summary string) {
+	c.lines <- agentLine{Approval: &agentApproval{summary}}
+}

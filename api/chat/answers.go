@@ -137,6 +137,7 @@ type Can struct {
 	Execute bool `json:"execute"`
 	Budget  bool `json:"budget"`
 	Delete  bool `json:"delete"`
+	Hold    bool `json:"hold"`
 }
 
 // LogInfo describes one log of a namespace.

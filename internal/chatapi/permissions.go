@@ -38,6 +38,7 @@ func (q *request) permissions() (*chat.Permissions, error) {
 		&can.Reopen:    {session("patch"), session(v1alpha1.VerbReopen)},
 		&can.Execute:   {session("patch"), session(v1alpha1.VerbExecute)},
 		&can.Budget:    {session("patch"), session(v1alpha1.VerbBudget)},
+		&can.Hold:      {on("agentqueues", "", "patch")},
 		&can.Delete:    {session("delete")},
 	} {
 		reviews.Go(func() (err error) {

@@ -1,0 +1,51 @@
+package admission_test
+
+import (
+	"context"
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/conversation"
+)
+
+var _ = Describe("an AgentQueue", func() {
+	It("is its agent's only one in a session", func(ctx context.Context) {
+		s := session(v1alpha1.SessionSpec{}) // which need not exist yet
+		first, second := create(ctx, ana, queue(s)), queue(s)
+		Expect(bob.Create(ctx, second)).To(And(beRefused(conversation.DuplicateQueue), MatchError(ContainSubstring(first.Name))))
+
+		again := queue(s)
+		again.Name = first.Name
+		Expect(bob.Create(ctx, again)).To(MatchError(apierrors.IsAlreadyExists, "IsAlreadyExists"))
+
+		Expect(maintainer.Delete(ctx, first)).To(Succeed())
+		Expect(bob.Create(ctx, second)).To(Succeed())
+	})
+})
+
+var _ = Describe("an AgentBackend", Ordered, func() {
+	BeforeAll(func(ctx context.Context) {
+		Expect(root.Kubectl(ctx, "create", "clusterrole", "one-secret", "--verb=get", "--resource=secrets", "--resource-name=mine")).
+			Error().NotTo(HaveOccurred())
+		Expect(stack.Grant(ctx, admin.Name, namespace, "one-secret")).To(Succeed())
+	})
+
+	DescribeTable("names only a Secret that its writer may get", func(ctx context.Context, spec string) {
+		Eventually(func() error { return admin.Create(ctx, manifest("AgentBackend", fmt.Sprintf(spec, "mine"))) }).Should(Succeed())
+		Expect(admin.Create(ctx, manifest("AgentBackend", fmt.Sprintf(spec, "theirs")))).To(takeTheVerb("get"))
+	},
+		Entry("webhook", `{webhook: {url: "http://a.invalid", signingSecretRef: {name: %s, key: k}}}`),
+		Entry("openAI", `{openAI: {baseURL: "http://a.invalid", model: m, apiKeySecretRef: {name: %s, key: k}}}`),
+		Entry("anthropic", `{anthropic: {baseURL: "http://a.invalid", model: m, apiKeySecretRef: {name: %s, key: k}}}`),
+		Entry("a2a", `{a2a: {url: "http://a.invalid", tokenSecretRef: {name: %s, key: k}}}`),
+	)
+
+	It("cannot be pointed elsewhere by someone who may not get its Secret", func(ctx context.Context) {
+		theirs := create(ctx, root, manifest("AgentBackend", `{a2a: {url: "http://a.invalid", tokenSecretRef: {name: theirs, key: k}}}`))
+		Expect(admin.change(ctx, theirs, `{a2a: {url: "http://b.invalid"}}`)).To(takeTheVerb("get"))
+	})
+})

@@ -1,0 +1,26 @@
+package admission
+
+import (
+	"testing"
+	"time"
+)
+
+func TestClockNeverRepeatsOrGoesBack(t *testing.T) {
+	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	var c clock
+	for _, step := range []struct {
+		name            string
+		seen, now, want time.Duration
+	}{
+		{name: "follows the wall clock, in microseconds", now: time.Second + 999, want: time.Second},
+		{name: "ticks within one microsecond", now: time.Second, want: time.Second + time.Microsecond},
+		{name: "ticks when the wall clock steps back", now: 0, want: time.Second + 2*time.Microsecond},
+		{name: "passes a faster replica's stamp", seen: time.Minute, now: 2 * time.Second, want: time.Minute + time.Microsecond},
+		{name: "returns to the wall clock", now: time.Hour, want: time.Hour},
+	} {
+		c.saw(start.Add(step.seen))
+		if got := c.stamp(start.Add(step.now)).Sub(start); got != step.want {
+			t.Errorf("%s: got %v, want %v", step.name, got, step.want)
+		}
+	}
+}

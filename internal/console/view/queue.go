@@ -65,7 +65,7 @@ func (m Moment) queue(q *chat.Queue) Queue {
 		"send":   m.control(can.Send, "send messages", derived.CannotSend),
 		"stop":   m.control(can.Stop, "stop a turn", m.try(conversation.Stop{Agent: q.Agent, By: m.actor()})),
 		"decide": m.control(can.Decide, "approve or deny", m.try(resume)),
-		"hold":   m.control(can.Create, "hold a queue", nil),
+		"hold":   m.control(can.Hold, "hold a queue", nil),
 		"offer":  m.control(can.HandOff, "offer a handoff", m.tryOffer(q.Agent)),
 	}
 	return shown

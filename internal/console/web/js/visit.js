@@ -4,7 +4,7 @@ import { connect, problemOf, request, sessionPath, unreachable } from "./api.js"
 import { Draft } from "./draft.js";
 import { History } from "./history.js";
 import { Replay } from "./replay.js";
-import { announce, redraw } from "./state.js";
+import { announce, redraw, state } from "./state.js";
 import { spoken } from "./wording.js";
 
 /** Milliseconds before connecting again: after a failure, and after a planned end. */
@@ -59,7 +59,8 @@ export class Visit {
     this.#socket = connect(`${this.path}/live?from=${from}`);
     this.#socket.onmessage = (message) => this.#take(JSON.parse(message.data));
     this.#socket.onclose = ({ wasClean }) => {
-      if (!wasClean) this.problem = unreachable;
+      // A WebSocket does not say why it was turned away, but the overview's request does.
+      if (!wasClean) this.problem = state.problem ?? unreachable;
       redraw();
       setTimeout(() => this.#follow(), this.problem ? RETRY : RESTART);
     };

@@ -128,7 +128,7 @@ func (a *answer) takeFromTurn(ctx context.Context, e *chat.Event) (done bool, er
 			return t.Suspended() && t.Approval.ID == p.Approval.ID
 		}
 		return a.stillSo(ctx, undecided,
-			&outcome{exitSuspended, conversation.AwaitingApproval, a.agent + " asks: " + p.Approval.Summary})
+			&outcome{exitSuspended, conversation.AwaitingApproval, fmt.Sprintf("%s asks, as %s: %s", a.agent, p.Approval.ID, p.Approval.Summary)})
 	}
 	return false, nil
 }

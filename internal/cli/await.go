@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"parley.dev/parley/api/v1alpha1"
 )
@@ -57,9 +58,18 @@ func unready(generation int64, conditions []metav1.Condition) string {
 	return ""
 }
 
+// tidy makes an object print as kubectl would print it.
+func tidy(o interface {
+	metav1.Object
+	schema.ObjectKind
+}, kind string) {
+	o.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
+	o.SetManagedFields(nil)
+}
+
 // awaitSession waits until the Session's status has caught up with its spec, and updates s.
 func (p *plugin) awaitSession(ctx context.Context, w patience, s *v1alpha1.Session) error {
-	defer func() { s.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Session")) }()
+	defer tidy(s, "Session")
 	return p.await(ctx, w, "session "+s.Name, func(ctx context.Context) (string, error) {
 		now, err := p.objects.Sessions.Get(ctx, s.Name, metav1.GetOptions{})
 		if err != nil {
@@ -74,7 +84,7 @@ func (p *plugin) awaitSession(ctx context.Context, w patience, s *v1alpha1.Sessi
 
 // awaitQueue is awaitSession for an AgentQueue.
 func (p *plugin) awaitQueue(ctx context.Context, w patience, q *v1alpha1.AgentQueue) error {
-	defer func() { q.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("AgentQueue")) }()
+	defer tidy(q, "AgentQueue")
 	return p.await(ctx, w, "queue "+q.Name, func(ctx context.Context) (string, error) {
 		now, err := p.objects.Queues.Get(ctx, q.Name, metav1.GetOptions{})
 		if err != nil {

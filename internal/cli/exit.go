@@ -13,6 +13,7 @@ import (
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
+	"parley.dev/parley/internal/cli/wording"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/resources"
 )
@@ -95,9 +96,9 @@ func outcomeOf(err error) *outcome {
 		return &outcome{cmp.Or(exitByReason[r.Reason], exitByStatus(status)), r.Reason, r.Message}
 	}
 	if _, lost := errors.AsType[*net.OpError](err); lost || errors.Is(err, errTimedOut) || os.IsTimeout(err) {
-		return &outcome{code: exitUnavailable, message: err.Error()}
+		return &outcome{code: exitUnavailable, message: wording.Error(err)}
 	}
-	return &outcome{code: exitError, message: err.Error()}
+	return &outcome{code: exitError, message: wording.Error(err)}
 }
 
 // exitByReason comes before the HTTP status, because admission answers 403 for any rule.
@@ -134,7 +135,7 @@ const (
 
 var nextSteps = map[conversation.Reason]string{
 	conversation.SessionClosed:       "A maintainer can reopen it: parley: reopen SESSION",
-	conversation.AgentNotActive:      "An agent needs an AgentQueue, and may need a handoff. See who takes part: parley: queue SESSION",
+	conversation.AgentNotActive:      "See who takes part: parley: queue SESSION",
 	conversation.AwaitingApproval:    "Decide with: parley: approve SESSION (or deny)",
 	conversation.BudgetExhausted:     "A maintainer can raise the budget: parley: budget SESSION TOKENS",
 	conversation.QueueFull:           seeQueue,
@@ -168,5 +169,6 @@ var nextSteps = map[conversation.Reason]string{
 	chat.Forbidden:                   "See what you may do: kubectl: auth can-i --list",
 	chat.Overloaded:                  seeManager,
 	chat.Unavailable:                 seeManager,
+	"AlreadyExists":                  "Choose another name. See those in use: kubectl: get sessions,agentqueues",
 	"ServiceUnavailable":             seeManager,
 }

@@ -20,18 +20,14 @@ const aboutRetained = ".\n\nAn admin may give log/ID in place of SESSION, for a 
 
 func (p *plugin) logCommand() *cobra.Command {
 	var (
-		after, tail uint64
+		after, tail int64
 		follow      bool
 	)
 	cmd := p.sessionCommand("log SESSION", "Print a session's events, one to a line", func(ctx context.Context, args []string) error {
 		log := p.log(args[0])
-		head, err := log.State(ctx, 0)
+		from, head, err := startOf(ctx, log, after, tail)
 		if err != nil {
 			return err
-		}
-		from := int64(min(after, uint64(head.Seq)))
-		if tail > 0 {
-			from = max(from, head.Seq-int64(min(tail, uint64(head.Seq))))
 		}
 		write := func(w io.Writer, e *chat.Event) error { return p.format.writeItem(w, e) }
 		if p.format == "" {
@@ -44,9 +40,22 @@ func (p *plugin) logCommand() *cobra.Command {
 	})
 	cmd.Long = cmd.Short + aboutRetained
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "Keep printing events as they happen, across lost connections")
-	cmd.Flags().Uint64Var(&after, "after", 0, "Start after this `seq`")
-	cmd.Flags().Uint64Var(&tail, "tail", 0, "Start with the newest `n` events")
+	cmd.Flags().Int64Var(&after, "after", 0, "Start after this `seq`")
+	cmd.Flags().Int64Var(&tail, "tail", -1, "Start with the newest `n` events; -1 is all of them")
 	return cmd
+}
+
+// startOf returns the seq to start after, and the page that follows it.
+func startOf(ctx context.Context, log *chat.Log, after, tail int64) (int64, *chat.Page, error) {
+	if tail >= 0 {
+		newest, err := log.Tail(ctx, 1)
+		if err != nil {
+			return 0, nil, err
+		}
+		after = max(after, newest.Seq-tail)
+	}
+	page, err := log.Page(ctx, after, 0)
+	return after, page, err
 }
 
 func (p *plugin) exportCommand() *cobra.Command {
@@ -61,7 +70,7 @@ func (p *plugin) exportCommand() *cobra.Command {
 		ValidArgsFunction: p.completeArguments(p.sessionNames),
 		RunE: p.run(func(ctx context.Context, args []string) error {
 			log := p.log(args[0])
-			head, err := log.State(ctx, 0)
+			head, err := log.Page(ctx, after, 1)
 			if err != nil {
 				return err
 			}
@@ -103,7 +112,7 @@ func (p *plugin) followEvents(ctx context.Context, log *chat.Log, from chat.Foll
 	lost := false
 	from.OnConnection = func(err error) {
 		if err != nil && !lost {
-			p.note("Connection lost (%v); no event will be missed.", err)
+			p.note("Connection lost (%s); no event will be missed.", wording.Error(err))
 		} else if err == nil && lost {
 			p.note("Connected again.")
 		}
@@ -120,17 +129,26 @@ func (p *plugin) followEvents(ctx context.Context, log *chat.Log, from chat.Foll
 	return nil
 }
 
-// startEventTable prints a heading and returns the writer of rows. The widths are settled first,
-// because rows are printed as they come.
-func startEventTable(w io.Writer, head *chat.Snapshot) eventWriter {
-	seqWidth, agentWidth := max(len("SEQ"), len(fmt.Sprint(head.Seq))), len("AGENT")
-	for _, q := range head.Queues {
-		agentWidth = max(agentWidth, len(q.Agent))
+// startEventTable prints a heading and returns the writer of rows. Rows are printed as they come,
+// so the widths are taken from a sample.
+func startEventTable(w io.Writer, sample *chat.Page) eventWriter {
+	const longestType, longActor = len(chat.MessagesDelivered), 24
+	seq, agent, actor := max(len("SEQ"), len(fmt.Sprint(sample.Seq))), len("AGENT"), len("ACTOR")
+	for _, e := range sample.Events {
+		agent, actor = max(agent, len(e.Agent)), max(actor, min(len(e.Actor.String()), longActor))
 	}
-	row := fmt.Sprintf("%%-%dv  %%-8s  %%-22s  %%-%ds  %%-8s  %%s", seqWidth, agentWidth)
+	row := fmt.Sprintf("%%-%dv  %%-8s  %%-%ds  %%-%ds  %%-%ds  %%s", seq, longestType, agent, actor)
 	fmt.Fprintf(w, row+"\n", "SEQ", "TIME", "TYPE", "AGENT", "ACTOR", "DETAIL")
+
+	// A row has only the time, so a day other than today is announced on a line of its own.
+	day := time.Now().Format(time.DateOnly)
 	return func(w io.Writer, e *chat.Event) error {
-		line := fmt.Sprintf(row, e.Seq, e.Time.Local().Format(time.TimeOnly), e.Type, cmp.Or(e.Agent, "-"), e.Actor, wording.Event(e))
+		at := e.Time.Local()
+		if date := at.Format(time.DateOnly); date != day {
+			day = date
+			fmt.Fprintln(w, "--", day)
+		}
+		line := fmt.Sprintf(row, e.Seq, at.Format(time.TimeOnly), e.Type, cmp.Or(e.Agent, "-"), e.Actor, wording.Event(e))
 		_, err := fmt.Fprintln(w, strings.TrimRight(inert.Line(line), " "))
 		return err
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"os"
 
@@ -48,7 +47,7 @@ func readText(name string, r io.Reader) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), enough))
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("reading %s: %w", name, err)
+		return "", usageError("reading the text: %v", err)
 	case len(text) == enough:
 		return "", conversation.Refuse(conversation.TooLarge, "%s is far over the limit of %d KiB", name, conversation.MaxTextBytes>>10)
 	}

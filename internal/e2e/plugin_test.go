@@ -140,7 +140,7 @@ var _ = Describe("The plugin", Label("plugin"), func() {
 		waiting = s.ana.startPlugin(ctx, "continue", "demo", "--wait")
 		s.agent.Call(2).AskApproval("drop the table")
 		Eventually(waiting).Should(gexec.Exit(8))
-		Expect(waiting.Err).To(gbytes.Say("po asks: drop the table"))
+		Expect(waiting.Err).To(gbytes.Say(`po asks, as approval-\d+: drop the table`))
 		waiting = s.bob.startPlugin(ctx, "deny", "demo", "--comment", "not today", "--wait")
 		Expect(s.agent.Call(3).Decision).To(And(HaveField("Approved", false), HaveField("Comment", "not today")))
 		s.agent.Call(3).Reply("left alone")

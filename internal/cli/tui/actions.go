@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/cli/wording"
 	"parley.dev/parley/internal/conversation"
 )
 
@@ -113,7 +114,7 @@ func (m *model) giveBack(agent string, why error) {
 		return r.Agent == agent
 	})
 	m.restore(agent, strings.Join(texts, "\n"))
-	m.notice = why.Error()
+	m.notice = wording.Error(why)
 }
 
 // restore puts a text for an agent in the input, ahead of whatever has been typed since.
@@ -133,7 +134,7 @@ func ask[Answer any](m *model, request func(context.Context) (Answer, error), af
 		answer, err := request(ctx)
 		return change(func(m *model) tea.Cmd {
 			if err != nil {
-				m.notice, _, _ = strings.Cut(err.Error(), "\n")
+				m.notice = wording.Error(err)
 			}
 			if after != nil {
 				after(answer, err)

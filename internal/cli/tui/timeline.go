@@ -99,7 +99,10 @@ func (t *timeline) lines(width int) (lines []string) {
 			lines = append(lines, layOut(passage, width)...)
 		}
 	}
-	return lines
+	if len(lines) == 0 && t.state.Seq > 0 {
+		lines = layOut(wording.Passage{Heading: "Nothing has been said yet. What you send while an agent is busy waits in its queue."}, width)
+	}
+	return append(lines, "")
 }
 
 // drafted is the open turn's reply so far. Of a long one it is the end, as it is laid out at every redraw.

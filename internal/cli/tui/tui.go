@@ -62,7 +62,7 @@ type model struct {
 	outbox []chat.SendRequest
 	// editing is the id of the pending message in the input, and original its text before.
 	editing, original string
-	// notice is the answer to the last key, and is shown until the next.
+	// notice is the answer to the last key, and is shown until the next. It is inert.
 	notice string
 
 	width, height int

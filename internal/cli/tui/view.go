@@ -150,7 +150,9 @@ func (m *model) rule(below int) string {
 func (m *model) panel() []string {
 	q := m.queue()
 	status := wording.Activity(q)
-	if q.Attached {
+	if q.Agent == "" {
+		status = "No agent has joined. One joins with an AgentQueue."
+	} else if q.Attached {
 		status += " · queue " + wording.Backlog(q)
 	}
 	lines := slices.Concat([]string{faint.Render(status)}, m.queueLines(q))
@@ -160,7 +162,7 @@ func (m *model) panel() []string {
 		lines = append(lines, tones[wording.Question].Render("Accept the work of "+h.From+"?"))
 	}
 	if m.notice != "" {
-		notice := strings.Split(ansi.Wrap(inert.Line(m.notice), m.width, ""), "\n")
+		notice := strings.Split(ansi.Wrap(m.notice, m.width, ""), "\n")
 		for _, line := range notice[:min(len(notice), 3)] {
 			lines = append(lines, tones[wording.Trouble].Render(line))
 		}

@@ -37,7 +37,7 @@ func Entry(e *conversation.Entry) (Passage, bool) {
 	p := entry(e)
 	p.Heading, p.Note, p.Text = inert.Line(p.Heading), inert.Line(p.Note), strings.TrimRight(Said(&e.Event), "\n")
 	if asked := e.Payload.Approval; e.Type == conversation.TurnSuspended && asked.Summary != "" {
-		p.Text = strings.TrimLeft(p.Text+"\n"+inert.Text(asked.Summary), "\n")
+		p.Text = strings.TrimLeft(p.Text+"\nAsks: "+inert.Text(asked.Summary), "\n")
 	}
 	return p, p.Heading != ""
 }

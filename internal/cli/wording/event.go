@@ -51,6 +51,9 @@ func Erasure(e conversation.Erasure) string {
 	return inert.Line(join(labelled("message", e.MessageID), numbered("the text at seq", e.Seq)))
 }
 
+// Error puts an error on one line, also when it joins several.
+func Error(err error) string { return inert.Line(strings.ReplaceAll(err.Error(), "\n", ": ")) }
+
 // Excerpt is the start of a text, on one line of at most width columns.
 func Excerpt(text string, width int) string {
 	const enough = 4 << 10

@@ -47,6 +47,7 @@ func (c *Conn) Do(ctx context.Context, method, path string, body []byte) ([]byte
 		if err == nil {
 			c.answer.Reset()
 			_, err = c.answer.ReadFrom(response.Body)
+			_ = response.Body.Close()
 		}
 		if err != nil || response.Close {
 			c.Close()
@@ -65,7 +66,7 @@ func (c *Conn) Do(ctx context.Context, method, path string, body []byte) ([]byte
 
 // Stream gets a body that lasts until Close, or until the context's deadline.
 func (c *Conn) Stream(ctx context.Context, path string) (io.Reader, error) {
-	response, err := c.start(ctx, http.MethodGet, path, nil)
+	response, err := c.start(ctx, http.MethodGet, path, nil) //nolint:bodyclose // that would wait for its end; Close hangs up instead
 	if err != nil {
 		return nil, err
 	}

@@ -23,8 +23,9 @@ const (
 	// Namespace holds the benchmark's objects.
 	Namespace = "bench"
 
-	// NoHistory and DefaultHistory name the two AgentBackends, which both lead to the agent.
-	NoHistory      = load.AgentName
+	// NoHistory names an AgentBackend for the agent, with historyBytes 0.
+	NoHistory = load.AgentName
+	// DefaultHistory names one that leaves historyBytes unset.
 	DefaultHistory = "history"
 
 	account    = "sender"

@@ -75,7 +75,7 @@ func (p *Parley) countReady(ctx context.Context, batch client.MatchingLabels) (r
 	var sessions v1alpha1.SessionList
 	var queues v1alpha1.AgentQueueList
 	for _, list := range []client.ObjectList{&sessions, &queues} {
-		if err := p.Client.List(ctx, list, client.InNamespace(Namespace), batch); err != nil {
+		if err := p.Client.List(ctx, list, Cached(), batch); err != nil {
 			return 0, err
 		}
 	}
@@ -91,4 +91,9 @@ func (p *Parley) countReady(ctx context.Context, batch client.MatchingLabels) (r
 		count(queues.Items[i].Status.Conditions)
 	}
 	return ready, nil
+}
+
+// Cached lists or watches the benchmark's namespace from the API server's cache, which spares etcd.
+func Cached() client.ListOption {
+	return &client.ListOptions{Namespace: Namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}}
 }

@@ -29,8 +29,7 @@ func (b *bench) lifecycle(ctx context.Context) error {
 func (b *bench) closeAndReopen(ctx context.Context, c *load.Conversation, what string) error {
 	ctx, cancel := load.Bound(ctx, b.Duration)
 	defer cancel()
-	watch, err := b.parley.Client.Watch(ctx, &v1alpha1.SessionList{},
-		client.InNamespace(rig.Namespace), client.MatchingFields{"metadata.name": c.Session})
+	watch, err := b.parley.Client.Watch(ctx, &v1alpha1.SessionList{}, rig.Cached(), client.MatchingFields{"metadata.name": c.Session})
 	if err != nil {
 		return err
 	}
@@ -48,7 +47,7 @@ func (b *bench) closeAndReopen(ctx context.Context, c *load.Conversation, what s
 				return nil
 			}
 		}
-		return errors.Join(fmt.Errorf("%s never became %s", c.Session, phase), context.Cause(ctx))
+		return errors.Join(fmt.Errorf("the watch ended before %s became %s", c.Session, phase), context.Cause(ctx))
 	}
 
 	var closing, reopening load.Samples

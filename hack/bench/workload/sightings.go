@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"parley.dev/parley/hack/bench/rig"
@@ -18,25 +19,31 @@ type sightings struct {
 	byName map[string]chan time.Time
 }
 
-// watchFor watches a kind until ctx ends.
+// watchFor watches a kind until ctx ends, and starts again if the API server cuts it for falling behind.
 func watchFor(ctx context.Context, c client.WithWatch, kind client.ObjectList, matches func(runtime.Object) bool) (*sightings, error) {
-	watch, err := c.Watch(ctx, kind, client.InNamespace(rig.Namespace))
+	first, err := c.Watch(ctx, kind, rig.Cached())
 	if err != nil {
 		return nil, err
 	}
 	s := &sightings{byName: map[string]chan time.Time{}}
 	go func() {
-		defer watch.Stop()
-		for event := range watch.ResultChan() {
-			if o, ok := event.Object.(client.Object); ok && matches(o) {
-				select {
-				case s.of(o.GetName()) <- time.Now():
-				default:
-				}
-			}
+		for w, err := first, error(nil); err == nil; w, err = c.Watch(ctx, kind, rig.Cached()) {
+			s.record(w, matches)
 		}
 	}()
 	return s, nil
+}
+
+func (s *sightings) record(w watch.Interface, matches func(runtime.Object) bool) {
+	defer w.Stop()
+	for event := range w.ResultChan() {
+		if o, ok := event.Object.(client.Object); ok && matches(o) {
+			select {
+			case s.of(o.GetName()) <- time.Now():
+			default:
+			}
+		}
+	}
 }
 
 func (s *sightings) await(ctx context.Context, name string) (time.Time, error) {

@@ -1,7 +1,6 @@
 package conversation
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -53,7 +52,7 @@ func (d *Decision) finish(agent string, o Outcome) {
 		p.Reason, p.Message = o.Reason, Clip(o.Message, maxDetailBytes)
 		d.emit(AgentError, agent, system, p)
 	case o.Approval != nil:
-		p.Approval = &Approval{fmt.Sprint("approval-", d.State.Seq+1), Clip(o.Approval.Summary, maxDetailBytes)}
+		p.Approval = &Approval{approvalID(d.State.Seq + 1), Clip(o.Approval.Summary, maxDetailBytes)}
 		d.emit(TurnSuspended, agent, by, p)
 	default:
 		d.emit(AgentResponded, agent, by, p)

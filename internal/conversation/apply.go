@@ -29,8 +29,7 @@ func (s *State) Apply(e *Event) {
 	case HandoffOffered, HandoffAccepted, HandoffSuperseded:
 		s.applyHandoff(e)
 	case TextErased:
-		s.ErasedSeq = e.Seq
-		s.forgetTexts()
+		s.applyErasure(e)
 	default:
 		s.applySession(e)
 	}

@@ -2,7 +2,11 @@ package conversation
 
 import (
 	"cmp"
+	"fmt"
 )
+
+// approvalID names an approval after the event that asked for it.
+func approvalID(seq int64) string { return fmt.Sprint("approval-", seq) }
 
 // Resume decides an approval. Approving and denying both let the suspended turn go on.
 type Resume struct {

@@ -8,11 +8,13 @@ import (
 type Erasure struct {
 	// MessageID takes a message, with its edits and its refused attempts.
 	MessageID string `json:"messageId,omitempty"`
-	// Seq takes the text of one event, such as a reply.
+	// Seq takes the text of one event, such as a reply, with whatever else an agent wrote in it: the
+	// summary of an approval, or the detail of an error.
 	Seq int64 `json:"seq,omitempty"`
 	// Sender takes everything that one sender wrote.
 	Sender *Actor `json:"sender,omitempty"`
 	// LogID is set when the erasure was made in another log, and reached this one through a fork.
+	// Then only Seq is kept, and only if both logs have that event.
 	LogID string `json:"logID,omitempty"`
 }
 
@@ -59,20 +61,46 @@ func (e Erasure) takes(m Message) bool {
 	return m.ID == e.MessageID || m.Seq == e.Seq || m.Text.Seq == e.Seq || e.Sender != nil && m.Sender == *e.Sender
 }
 
-// forgetTexts drops every copy of a text. What is still needed is read from the log again.
-func (s *State) forgetTexts() {
+// applyErasure drops every copy of a text. What is still needed is read from the log again.
+func (s *State) applyErasure(e *Event) {
+	s.ErasedSeq = e.Seq
 	for i := range s.Queues {
-		q := &s.Queues[i]
-		q.Pending = withoutBodies(q.Pending)
-		if q.Turn != nil {
-			q.Turn = new(*q.Turn)
-			q.Turn.Messages = withoutBodies(q.Turn.Messages)
-			if q.Turn.Verdict != nil {
-				q.Turn.Verdict = new(*q.Turn.Verdict)
-				q.Turn.Verdict.Comment.Body = ""
-			}
-		}
+		q, seq := &s.Queues[i], e.Payload.Erasure.Seq
+		q.Pending, q.Turn, q.Last = withoutBodies(q.Pending), q.Turn.erased(seq), q.Last.erased(seq)
 	}
+}
+
+// erased returns a copy of t without its texts, or anything that the agent wrote at seq.
+func (t *Turn) erased(seq int64) *Turn {
+	if t == nil {
+		return nil
+	}
+	t = new(*t)
+	t.Messages, t.Ending = withoutBodies(t.Messages), t.Ending.erased(seq)
+	if t.Continues != nil {
+		t.Continues = new(t.Continues.erased(seq))
+	}
+	if t.Approval != nil {
+		t.Approval = new(t.Approval.erased(seq))
+	}
+	if v := t.Verdict; v != nil {
+		t.Verdict = &Verdict{v.Approval.erased(seq), v.Approved, v.By, Text{Seq: v.Comment.Seq}}
+	}
+	return t
+}
+
+func (e Ending) erased(seq int64) Ending {
+	if e.Seq == seq {
+		e.Message = ""
+	}
+	return e
+}
+
+func (a Approval) erased(seq int64) Approval {
+	if a.ID == approvalID(seq) {
+		a.Summary = ""
+	}
+	return a
 }
 
 func withoutBodies(messages []Message) []Message {

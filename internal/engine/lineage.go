@@ -33,9 +33,13 @@ func (e *Engine) Fork(ctx context.Context, ref Ref, c conversation.Fork) error {
 // tellKin records an erasure in the logs that it reached through forks, so that every replica drops
 // its copies of their texts too.
 func (e *Engine) tellKin(ctx context.Context, ref Ref, c conversation.Erase) error {
-	kin, err := e.store.Kin(ctx, ref)
+	kin, err := e.store.Kin(ctx, ref, c.Seq)
 	for _, other := range kin {
-		_, told := e.Do(ctx, other, conversation.Erase{Erasure: conversation.Erasure{LogID: ref.LogID}, By: c.By})
+		reached := conversation.Erasure{LogID: ref.LogID}
+		if other.Shares {
+			reached.Seq = c.Seq
+		}
+		_, told := e.Do(ctx, other.Ref, conversation.Erase{Erasure: reached, By: c.By})
 		err = errors.Join(err, told)
 	}
 	return err

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -112,6 +113,23 @@ var _ = Describe("Reading", func() {
 			Expect(one.log(ctx, log)[3].Payload).To(Equal(conversation.Payload{MessageID: "secret", Erased: true}))
 		}
 		Expect(must(one.Send(ctx, ref, secret)).Fate.Phase).To(Equal(conversation.Answered), "a retry must not bring it back")
+	})
+
+	It("erases what an agent wrote in an error or an approval along with that event", func(ctx context.Context) {
+		const echo = "you said 4242\x00"
+		for i, outcome := range []conversation.Outcome{
+			{Reason: conversation.AgentFailed, Message: echo}, {Approval: &conversation.Approval{Summary: echo}},
+		} {
+			must(one.Send(ctx, ref, message(fmt.Sprint("m", i), "hello")))
+			ended := must(one.Do(ctx, ref, conversation.Advance{
+				Agent: "po", Run: must(one.State(ctx, ref)).Turn("po").Run, Outcome: outcome,
+			}))
+			Expect(json.Marshal(ended.State)).To(ContainSubstring("you said"))
+			erased := must(one.Do(ctx, ref, conversation.Erase{Erasure: conversation.Erasure{Seq: ended.State.Seq}, By: ana}))
+			Expect(json.Marshal(erased.State)).NotTo(ContainSubstring("you said"))
+			Expect(json.Marshal(one.log(ctx, ref))).NotTo(ContainSubstring("you said"))
+			Expect(json.Marshal(must(startDeaf(url).State(ctx, ref)))).To(MatchJSON(must(json.Marshal(erased.State))))
+		}
 	})
 
 	It("supersedes an offer when its agent becomes active elsewhere in the project", func(ctx context.Context) {

@@ -40,19 +40,26 @@ const (
 		INSERT INTO parley.notices (log, seq, namespace, session, event) SELECT $1, $3, $4, $5, $6 WHERE` + ifWon + `
 		ON CONFLICT DO NOTHING`
 
-	// An event that a fork copied has the same seq and append id in every log of the lineage.
+	// An event that a fork copied has the same seq and append id in every log of the lineage. The
+	// types in $8 have an agent's words in their payload too, and so in the checkpoints after them.
 	eraseTexts = `
 		WITH named AS (
 			SELECT seq, append_id FROM parley.events
-			WHERE log = $1 AND body IS NOT NULL AND` + ifWon + ` AND (
-				seq = $3
-				OR message_id IN ($4, (SELECT message_id FROM parley.events WHERE log = $1 AND seq = $3))
-				OR (actor_kind, actor, on_behalf_of) = ($5, $6, $7))
+			WHERE log = $1 AND` + ifWon + ` AND (seq = $3 OR body IS NOT NULL AND (
+				message_id IN ($4, (SELECT message_id FROM parley.events WHERE log = $1 AND seq = $3))
+				OR (actor_kind, actor, on_behalf_of) = ($5, $6, $7)))
+		), blanked AS (
+			UPDATE parley.events e SET body = NULL, erased = true, payload = CASE
+				WHEN e.seq = $3 AND e.type = ANY($8)
+				THEN ((replace(e.payload, '\u0000', '\u0020')::jsonb - 'message') #- '{approval,summary}')::text
+				ELSE e.payload END
+			FROM named, parley.logs kin
+			WHERE kin.lineage = (SELECT lineage FROM parley.logs WHERE id = $1)
+			  AND e.log = kin.id AND e.seq = named.seq AND e.append_id = named.append_id
+			RETURNING e.log, e.seq, e.type
 		)
-		UPDATE parley.events e SET body = NULL, erased = true
-		FROM named, parley.logs kin
-		WHERE kin.lineage = (SELECT lineage FROM parley.logs WHERE id = $1)
-		  AND e.log = kin.id AND e.seq = named.seq AND e.append_id = named.append_id`
+		DELETE FROM parley.checkpoints c USING blanked b
+		WHERE b.seq = $3 AND b.type = ANY($8) AND c.log = b.log AND c.seq >= b.seq`
 )
 
 // slow reports whether the append works through a whole log, and so must not hold up others.
@@ -98,7 +105,8 @@ func (p *pendingAppend) queueAfter(b *pgx.Batch, o Options) error {
 		case conversation.TextErased:
 			if x := e.Payload.Erasure; x.LogID == "" {
 				sender := cmp.Or(x.Sender, &conversation.Actor{})
-				queue(eraseTexts, x.Seq, x.MessageID, string(sender.Kind), sender.Name, sender.OnBehalfOf)
+				queue(eraseTexts, x.Seq, x.MessageID, string(sender.Kind), sender.Name, sender.OnBehalfOf,
+					[]conversation.EventType{conversation.AgentError, conversation.TurnSuspended})
 			}
 		default:
 		}

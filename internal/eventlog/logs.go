@@ -35,11 +35,21 @@ func (s *Store) ClosedBefore(ctx context.Context, t time.Time) ([]Ref, error) {
 		`SELECT namespace, id::text FROM parley.logs WHERE closed_at < $1 AND purged_at IS NULL`, t)
 }
 
-// Kin lists the other logs that share events with this one, through forks.
-func (s *Store) Kin(ctx context.Context, ref Ref) ([]Ref, error) {
-	return query(ctx, s, pgx.RowToStructByPos[Ref], `
-		SELECT namespace, id::text FROM parley.logs
-		WHERE lineage = (SELECT lineage FROM parley.logs WHERE id = $1) AND id <> $1 AND purged_at IS NULL`, ref.LogID)
+// A Relative is a log that has events in common with another, through forks.
+type Relative struct {
+	Ref
+	// Shares says whether the event asked about is one of them.
+	Shares bool
+}
+
+// Kin lists a log's relatives, and which of them have its event at seq.
+func (s *Store) Kin(ctx context.Context, ref Ref, seq int64) ([]Relative, error) {
+	return query(ctx, s, pgx.RowToStructByPos[Relative], `
+		SELECT namespace, id::text, EXISTS (
+			SELECT FROM parley.events own JOIN parley.events theirs USING (seq, append_id)
+			WHERE seq = $2 AND own.log = $1 AND theirs.log = kin.id)
+		FROM parley.logs kin
+		WHERE lineage = (SELECT lineage FROM parley.logs WHERE id = $1) AND id <> $1 AND purged_at IS NULL`, ref.LogID, seq)
 }
 
 // Elsewhere says when agents became active in a project's other sessions.

@@ -21,6 +21,7 @@ type scriptedAgent struct {
 
 	mu    sync.Mutex
 	calls []*agentCall
+	reads map[string]chan struct{}
 }
 
 // An agentCall is one request that reached the agent.
@@ -50,7 +51,7 @@ type agentApproval struct {
 const replyTokens = 10
 
 func startAgent() *scriptedAgent {
-	a := &scriptedAgent{}
+	a := &scriptedAgent{reads: map[string]chan struct{}{}}
 	a.Server = httptest.NewServer(a)
 	DeferCleanup(func() {
 		a.CloseClientConnections()
@@ -69,6 +70,12 @@ func (a *scriptedAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a.mu.Lock()
 	a.calls = append(a.calls, c)
 	a.mu.Unlock()
+	for _, id := range c.IDs() {
+		select {
+		case a.Reads(id) <- struct{}{}:
+		default:
+		}
+	}
 	if !strings.HasPrefix(c.Messages[0].Text, "hold") {
 		c.Reply("re: " + c.Text)
 	}
@@ -84,6 +91,16 @@ func (a *scriptedAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 	}
+}
+
+// Reads receives a value once a call has read the message.
+func (a *scriptedAgent) Reads(id string) chan struct{} {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.reads[id] == nil {
+		a.reads[id] = make(chan struct{}, 1)
+	}
+	return a.reads[id]
 }
 
 // Calls returns the calls so far, oldest first.

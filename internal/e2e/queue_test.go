@@ -96,7 +96,7 @@ var _ = Describe("The queue", func() {
 				for i := range each {
 					id := fmt.Sprint("r", replica, "-", i)
 					must(app.Send(ctx, chat.SendRequest{Agent: "po", ID: id, Text: "now"}))
-					Eventually(s.agent.hasRead).WithArguments(id).WithPolling(200*time.Microsecond).Should(BeTrue(), id)
+					Eventually(s.agent.Reads(id)).WithPolling(200*time.Microsecond).Should(Receive(), id)
 				}
 			})
 		}
@@ -150,15 +150,3 @@ var _ = Describe("The queue", func() {
 		Expect(errOf(s.ana.send(ctx, "b", "b"))).To(beRefused(chat.AgentNotActive))
 	})
 })
-
-// hasRead reports whether any call has read a message.
-func (a *scriptedAgent) hasRead(id string) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, c := range slices.Backward(a.calls) {
-		if slices.Contains(c.IDs(), id) {
-			return true
-		}
-	}
-	return false
-}

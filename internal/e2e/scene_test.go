@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
@@ -113,7 +114,7 @@ func (p *person) apply(ctx context.Context, manifests ...string) (string, error)
 
 // patch merges fields into the spec of an object, named like "session/demo".
 func (p *person) patch(ctx context.Context, object, spec string) error {
-	return errOf(p.kubectl(ctx, "patch", object, "--type=merge", "-p", "{spec: "+spec+"}"))
+	return errOf(p.kubectl(ctx, "patch", object, "--type=merge", "-p", string(must(yaml.YAMLToJSON([]byte("spec: "+spec))))))
 }
 
 // send says a text to po through the chat API, under the given id.

@@ -30,7 +30,7 @@ func TestEndToEnd(t *testing.T) {
 }
 
 var _ = BeforeSuite(func(ctx context.Context) {
-	stack = must(localstack.Start(ctx, localstack.Options{Replicas: 2, Plugin: true, Audit: true}))
+	stack = must(localstack.Start(ctx, localstack.Options{Replicas: 2, Plugin: true, Audit: true, DemoAgent: true}))
 	DeferCleanup(stack.Close)
 })
 

@@ -16,8 +16,9 @@ func (p *plugin) replayCommand() *cobra.Command {
 	)
 	cmd := p.sessionCommand("replay SESSION", "Show the state at any seq, or check it against the log",
 		func(ctx context.Context, args []string) error {
+			loading := p.startProgress("Waiting for the state", 0)
 			state, err := p.log(args[0]).State(ctx, at)
-			if err != nil {
+			if loading.stop(); err != nil {
 				return err
 			}
 			if verify {

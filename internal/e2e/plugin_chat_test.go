@@ -3,13 +3,12 @@ package e2e_test
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/creack/pty"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
-
-	"parley.dev/parley/api/chat"
 )
 
 var _ = Describe("The terminal chat", Label("plugin"), func() {
@@ -18,34 +17,43 @@ var _ = Describe("The terminal chat", Label("plugin"), func() {
 		s.open(ctx, "{}", "maxPending: 1")
 		cmd := s.ana.pluginCommand(ctx, "chat", "demo")
 		cmd.Env = append(cmd.Env, "TERM=xterm", "NO_COLOR=1")
-		terminal := must(pty.StartWithSize(cmd, &pty.Winsize{Rows: 30, Cols: 100}))
+		size := &pty.Winsize{Rows: 30, Cols: 100}
+		terminal := must(pty.StartWithSize(cmd, size))
 		defer terminal.Close()
-		// Only the cells that change are drawn, so each word looked for shares none with what it replaces.
 		drawn := gbytes.BufferReader(terminal)
-		press := func(keys, shows string) {
+		press := func(keys string) { must(io.WriteString(terminal, keys)) }
+		// Only the cells that change are drawn, so a resize is used to have whole words drawn again.
+		see := func(words string) {
 			GinkgoHelper()
-			must(io.WriteString(terminal, keys))
-			Eventually(drawn).Should(gbytes.Say(shows))
+			Eventually(func() (*gbytes.Buffer, error) {
+				size.Cols ^= 1
+				return drawn, pty.Setsize(terminal, size)
+			}).WithPolling(100 * time.Millisecond).Should(gbytes.Say(words))
 		}
-		press("", "idle")
+		const enter, esc, up, ctrlC, ctrlO, ctrlU, ctrlY = "\r", "\x1b", "\x1b[A", "\x03", "\x0f", "\x15", "\x19"
 
-		press("hold\r", "▍")
-		s.agent.Call(1).Say("STREAMING")
-		press("", "STREAMING")
-		press("TYPO\r", "cancel")
-		press("ONE MORE\r", "QueueFull")
-		press("\x15\x1b[A", "save") // Ctrl-U clears the draft that came back, and Up edits
-		must(io.WriteString(terminal, "\x15hold again\r"))
-		Eventually(func() []chat.Event { return s.log(ctx) }).Should(ContainElement(HaveField("Type", chat.MessageEdited)))
+		see("idle")
+		press("hold" + enter)
+		s.agent.Call(1).Say("streaming")
+		see("streaming")
+		press("tpyo" + enter + "one too many" + enter)
+		see(`(?s)queue 1 of 1.*QueueFull.*one too many`)
+		press(ctrlU + up)
+		see("editing")
+		press(ctrlU + "hold again" + enter)
+		see(`ana\S*\s+hold again`)
 
-		must(io.WriteString(terminal, "\x1b"))
+		press(esc)
 		Expect(s.agent.Call(2).Text).To(Equal("hold again"))
-		s.agent.Call(2).AskApproval("SHIP")
-		press("", "deny")
-		must(io.WriteString(terminal, "\x19"))
+		s.agent.Call(2).AskApproval("ship it")
+		see("deny")
+		press(ctrlY)
 		Expect(s.agent.Call(3).Decision).To(HaveField("Approved", true))
+		press("listen" + ctrlO)
+		see("re: listen")
 
-		press("UNSENT\x03", `not confirmed:\s+UNSENT`)
+		press("unsent" + ctrlC)
+		Eventually(drawn).Should(gbytes.Say(`not confirmed:\s+unsent`))
 		Expect(cmd.Wait()).To(Succeed())
 	})
 })

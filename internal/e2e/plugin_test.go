@@ -148,13 +148,16 @@ var _ = Describe("The plugin", Label("plugin"), func() {
 		Expect(waiting).To(gbytes.Say("^left alone\n$"))
 		Expect(s.bob.pluginFails(ctx, 3, "approve", "demo")).To(ContainSubstring("ApprovalNotPending"))
 
+		s.busy(ctx)
+		Expect(s.bob.plugin(ctx, "send", "demo", "listen", "--interrupt", "--wait")).To(Equal("re: listen\n"))
+
 		must(s.admin.apply(ctx, s.backendYAML("dev"), queueYAML("demo", "dev", "")))
 		s.await(ctx, &v1alpha1.AgentQueue{}, "demo-dev", "Ready=True")
 		Expect(s.ana.pluginFails(ctx, 2, "send", "demo", "to whom?")).To(ContainSubstring("dev, po"))
 		s.ana.plugin(ctx, "handoff", "demo", "--to", "dev", "the stories")
 		Expect(s.bob.plugin(ctx, "accept", "demo", "--wait")).To(Equal("re: the stories\n"))
 
-		Expect(s.ana.plugin(ctx, "budget", "demo", "15")).To(Equal("session/demo has used 20 tokens of a budget of 15\n"))
+		Expect(s.ana.plugin(ctx, "budget", "demo", "15")).To(Equal("session/demo has used 30 tokens of a budget of 15\n"))
 		Expect(s.ana.pluginFails(ctx, 3, "send", "demo", "-a", "po", "more")).To(ContainSubstring("BudgetExhausted"))
 		Expect(s.maintainer.plugin(ctx, "budget", "demo", "none")).To(ContainSubstring("no budget"))
 	})

@@ -53,8 +53,9 @@ func (s screen) stream(fragment string) {
 func (s screen) shows(inOrder ...string) {
 	s.t.Helper()
 	all := ansi.Strip(s.View().Content)
-	rest, found := all, false
+	rest := all
 	for _, text := range inOrder {
+		var found bool
 		if _, rest, found = strings.Cut(rest, text); !found {
 			s.t.Fatalf("%q is missing or out of order in:\n%s", text, all)
 		}

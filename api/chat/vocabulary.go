@@ -23,7 +23,7 @@ type (
 	// Reason names a refusal or an ending.
 	Reason = conversation.Reason
 	// Refusal is a reason and a sentence for people.
-	Refusal = conversation.Refusal
+	Refusal = conversation.Refusal //nolint:errname // It keeps the name that the rules give it.
 	// Usage counts tokens.
 	Usage = conversation.Usage
 	// Approval is a decision that a suspended turn waits for.

@@ -109,7 +109,9 @@ func (q *request) erase(r *chat.ErasureRequest) (*chat.Head, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := q.Engine.Do(q.ctx, ref, erase)
+	ctx, cancel := q.untilDone()
+	defer cancel()
+	d, err := q.Engine.Do(ctx, ref, erase)
 	if err != nil {
 		return nil, err
 	}

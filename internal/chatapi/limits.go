@@ -30,6 +30,8 @@ const (
 	workTimeout  = 20 * time.Second
 	writeTimeout = 30 * time.Second
 	idleTimeout  = 2 * time.Minute
+	// wholeLogTimeout replaces workTimeout for an erasure or a purge.
+	wholeLogTimeout = 10 * time.Minute
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/validation/path"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/chatapi/access"
@@ -113,7 +113,7 @@ func (q *request) admit(ctx context.Context) (err error) {
 
 // couldBeName bounds what a path can put into a cache or a request to the API server.
 func couldBeName(name string) bool {
-	return len(name) <= conversation.MaxNameBytes && len(path.IsValidPathSegmentName(name)) == 0
+	return len(name) <= conversation.MaxNameBytes && len(content.IsPathSegmentName(name)) == 0
 }
 
 // actor is the caller, speaking for one of its own end users if it names one.
@@ -121,6 +121,12 @@ func (q *request) actor(onBehalfOf string) conversation.Actor {
 	actor := conversation.User(q.caller.GetName())
 	actor.OnBehalfOf = onBehalfOf
 	return actor
+}
+
+// untilDone is the context for work on a whole log, which may take long and goes on if the caller leaves.
+func (q *request) untilDone() (context.Context, context.CancelFunc) {
+	_ = http.NewResponseController(q.w).SetWriteDeadline(time.Now().Add(wholeLogTimeout + writeTimeout))
+	return context.WithTimeout(context.WithoutCancel(q.ctx), wholeLogTimeout)
 }
 
 func (q *request) write(status int, answer any) error {

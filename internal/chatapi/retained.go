@@ -68,5 +68,7 @@ func (q *request) purge() (*chat.Head, error) {
 	if len(holders.Items) > 0 {
 		return nil, refuse(chat.LogInUse, "the Session %s has this log; delete it first", holders.Items[0].Name)
 	}
-	return &chat.Head{}, q.Engine.Purge(q.ctx, ref)
+	ctx, cancel := q.untilDone()
+	defer cancel()
+	return &chat.Head{}, q.Engine.Purge(ctx, ref)
 }

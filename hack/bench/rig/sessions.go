@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"fmt"
+	"log"
 	"strconv"
 	"time"
 
@@ -23,10 +24,12 @@ const (
 // slow, so the same ones are handed out again, and a workload must leave them as it found them.
 func (p *Parley) Conversations(ctx context.Context, n int) ([]*load.Conversation, error) {
 	if missing := n - len(p.shared); missing > 0 {
+		start := time.Now()
 		more, err := p.NewConversations(ctx, missing, NoHistory, p.Direct)
 		if err != nil {
 			return nil, err
 		}
+		log.Printf("making %d sessions took %s", missing, time.Since(start).Round(100*time.Millisecond))
 		p.shared = append(p.shared, more...)
 	}
 	return p.shared[:n:n], nil

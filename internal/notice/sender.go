@@ -60,6 +60,7 @@ func NewSender(store *eventlog.Store, sink string) (*Sender, error) {
 // Start sends until ctx ends.
 func (s *Sender) Start(ctx context.Context) error {
 	defer s.client.CloseIdleConnections()
+	defer backlog.Set(0) // it is the next leader's to report
 	for pause := time.Duration(0); ; {
 		select {
 		case <-ctx.Done():

@@ -1,0 +1,208 @@
+package controllers_test
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/controllers"
+	"parley.dev/parley/internal/admission"
+	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/draft"
+	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/localstack/controlplane"
+	"parley.dev/parley/internal/localstack/postgres"
+	"parley.dev/parley/internal/objects"
+	"parley.dev/parley/internal/turn"
+)
+
+var (
+	ctx      = context.Background()
+	scheme   = runtime.NewScheme()
+	cluster  *controlplane.ControlPlane
+	database *postgres.Server
+	webhooks = envtest.WebhookInstallOptions{Paths: []string{"../config/webhook/manifests.yaml"}, LocalServingHost: "127.0.0.1"}
+	// k8s is a cluster admin, and reads from the API server.
+	k8s client.Client
+
+	databaseURL string
+	parley      *replica
+)
+
+func TestControllers(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(time.Minute)
+	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
+	SetDefaultConsistentlyDuration(400 * time.Millisecond)
+	SetDefaultConsistentlyPollingInterval(50 * time.Millisecond)
+	RunSpecs(t, "Controllers")
+}
+
+var _ = BeforeSuite(func() {
+	ctrl.SetLogger(GinkgoLogr)
+	Expect(errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))).To(Succeed())
+	database = must(postgres.Start(ctx, postgres.Options{}))
+	DeferCleanup(database.Close)
+	databaseURL = must(database.NewDatabase(ctx))
+	cluster = must(controlplane.Start(ctx, controlplane.Options{}))
+	DeferCleanup(cluster.Close)
+	Expect(webhooks.Install(cluster.Admin.Config)).To(Succeed())
+	DeferCleanup(os.RemoveAll, webhooks.LocalServingCertDir)
+	k8s = must(client.New(cluster.Admin.Config, client.Options{Scheme: scheme}))
+
+	restart(setup{})
+	DeferCleanup(func() { parley.stop() })
+})
+
+func must[T any](value T, err error) T {
+	GinkgoHelper()
+	Expect(err).NotTo(HaveOccurred())
+	return value
+}
+
+// setup is how a spec wants its manager.
+type setup struct {
+	controllers.Options
+	databaseURL string
+	// follower keeps the leader's work from starting until lead is called.
+	follower bool
+}
+
+// A replica is a manager in this process, wired as cmd/manager does it.
+type replica struct {
+	engine *engine.Engine
+	store  *eventlog.Store
+	lead   func()
+	stop   func()
+
+	mu     sync.Mutex
+	writes []string
+}
+
+// use runs the rest of the spec on a manager of its own.
+func use(s setup) {
+	GinkgoHelper()
+	restart(s)
+	DeferCleanup(restart, setup{})
+}
+
+func restart(s setup) {
+	GinkgoHelper()
+	if parley != nil {
+		parley.stop()
+	}
+	r := &replica{}
+	parley = r
+	rc := rest.CopyConfig(cluster.Admin.Config)
+	rc.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeRecorder{r, next} })
+	mgr := must(ctrl.NewManager(rc, ctrl.Options{
+		Scheme:     scheme,
+		Metrics:    metricsserver.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: new(true)},
+		WebhookServer: webhook.NewServer(webhook.Options{
+			Host: webhooks.LocalServingHost, Port: webhooks.LocalServingPort, CertDir: webhooks.LocalServingCertDir,
+		}),
+	}))
+
+	name, o := "test-"+rand.Text()[:8], s.Options
+	if s.databaseURL == "" {
+		s.databaseURL = databaseURL
+	}
+	o.Store = eventlog.New(eventlog.Options{URL: s.databaseURL, Notices: o.LifecycleSink != ""})
+	o.Engine, o.Leases = engine.New(o.Store, name), turn.NewLeases(o.Store, name)
+	o.Backends = backend.NewPool(mgr.GetCache(), mgr.GetAPIReader(), backend.Options{AllowLoopback: true})
+	drafts := draft.NewHub(o.Store, o.Leases.Peers)
+	o.Runner = turn.NewRunner(o.Engine, o.Leases, o.Backends, drafts)
+	leader := gated{mgr, make(chan struct{})}
+	Expect(errors.Join(
+		objects.Index(ctx, mgr.GetFieldIndexer()),
+		mgr.Add(o.Store), mgr.Add(o.Engine), mgr.Add(o.Leases), mgr.Add(drafts), mgr.Add(o.Runner),
+		admission.Setup(ctx, mgr, admission.Options{Engine: o.Engine, ReopenWindow: o.ReopenWindow}),
+		controllers.Setup(ctx, leader, o),
+	)).To(Succeed())
+
+	running, cancel := context.WithCancel(ctx)
+	stopped := make(chan error, 1)
+	go func() { stopped <- mgr.Start(running) }()
+	r.engine, r.store, r.lead = o.Engine, o.Store, sync.OnceFunc(func() { close(leader.elected) })
+	r.stop = sync.OnceFunc(func() {
+		cancel()
+		Expect(<-stopped).To(Succeed())
+	})
+	if !s.follower {
+		r.lead()
+	}
+	Eventually(func() error {
+		probe := &v1alpha1.Session{}
+		probe.Namespace, probe.Name = "default", "probe"
+		return k8s.Create(ctx, probe, client.DryRunAll)
+	}).Should(Succeed(), "admission is served")
+	Expect(mgr.GetCache().WaitForCacheSync(ctx)).To(BeTrue())
+}
+
+// gated is a manager that a spec makes the leader when it likes.
+type gated struct {
+	manager.Manager
+	elected chan struct{}
+}
+
+func (g gated) Add(r manager.Runnable) error {
+	if everywhere, ok := r.(manager.LeaderElectionRunnable); ok && !everywhere.NeedLeaderElection() {
+		return g.Manager.Add(r)
+	}
+	return g.Manager.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		select {
+		case <-g.elected:
+			return r.Start(ctx)
+		case <-ctx.Done():
+			return nil
+		}
+	}))
+}
+
+type writeRecorder struct {
+	replica *replica
+	next    http.RoundTripper
+}
+
+func (w writeRecorder) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/namespaces/") {
+		w.replica.mu.Lock()
+		w.replica.writes = append(w.replica.writes, r.Method+" "+r.URL.Path)
+		w.replica.mu.Unlock()
+	}
+	return w.next.RoundTrip(r)
+}
+
+// writesTo lists the writes that the manager has attempted on paths that contain part.
+func (r *replica) writesTo(part string) (writes []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, w := range r.writes {
+		if strings.Contains(w, part) {
+			writes = append(writes, w)
+		}
+	}
+	return writes
+}

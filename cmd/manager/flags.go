@@ -46,7 +46,7 @@ func defineFlags(f *flag.FlagSet) *options {
 	f.Func("cert-extra-dns-names", "more comma-separated `names` for the serving certificate, when one is issued", appendList(&o.certExtraDNSNames))
 	f.BoolVar(&o.allowLoopbackBackends, "allow-loopback-backends", false, "let AgentBackends name loopback addresses, as the local stack does")
 
-	f.DurationVar(&o.messageTTL, "message-ttl", time.Hour, "how long a finished Message object stays; the log keeps the message")
+	f.DurationVar(&o.messageTTL, "message-ttl", time.Hour, "how long a finished Message object stays, 0 for ever; the log keeps the message")
 	f.DurationVar(&o.reopenWindow, "reopen-window", 0, "how long after a close a session can be reopened (default for ever)")
 	f.DurationVar(&o.retention, "retention", 0, "purge logs that have been closed for this long (default never)")
 	f.DurationVar(&o.drainTimeout, "drain-timeout", 630*time.Second, "how long a stopping replica waits for its open turns")

@@ -61,6 +61,9 @@ func (v *reviewer) messageDeletion(ctx context.Context, r messageRequest) (patch
 	case err != nil:
 		return nil, err
 	case logged == nil:
+		if _, err := v.Engine.Check(ctx, objects.Ref(s), objects.Send(m)); conversation.ReasonOf(err) == conversation.SessionClosed {
+			return nil, nil // it is refused, though its status may not say so yet
+		}
 		if err := requireSender(m, user); err != nil {
 			return nil, err
 		}

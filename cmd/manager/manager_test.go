@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"parley.dev/parley/internal/localstack"
+)
+
+func TestManager(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(2 * time.Minute)
+	SetDefaultEventuallyPollingInterval(200 * time.Millisecond)
+	RunSpecs(t, "Manager")
+}
+
+const conversation = `
+{apiVersion: v1, kind: Secret, metadata: {name: po}, stringData: {key: %q}}
+---
+{apiVersion: parley.dev/v1alpha1, kind: AgentBackend, metadata: {name: po},
+ spec: {webhook: {url: "%s/turn", signingSecretRef: {name: po, key: key}}}}
+---
+{apiVersion: parley.dev/v1alpha1, kind: Session, metadata: {name: demo}}
+---
+{apiVersion: parley.dev/v1alpha1, kind: AgentQueue, metadata: {name: demo-po}, spec: {session: demo, agent: po}}
+`
+
+var _ = Describe("a replica", Ordered, func() {
+	var (
+		stack         *localstack.Stack
+		first, second *localstack.Replica
+	)
+	// A request fails if its connection was to a replica that has just gone, so these repeat it.
+	apply := func(ctx context.Context, manifests string) {
+		GinkgoHelper()
+		Eventually(stack.Admin.Apply).WithContext(ctx).WithArguments("---\n"+manifests).ShouldNot(BeEmpty(), stack.Logs)
+	}
+	await := func(ctx context.Context, object, path, want string) {
+		GinkgoHelper()
+		Eventually(stack.Admin.Kubectl).WithContext(ctx).WithArguments("get", object, "-o", "jsonpath={"+path+"}").Should(Equal(want), stack.Logs)
+	}
+	startSlowTurn := func(ctx context.Context, name string) {
+		GinkgoHelper()
+		apply(ctx, `{apiVersion: parley.dev/v1alpha1, kind: Message, metadata: {name: `+name+`}, spec: {session: demo, agent: po, text: slow 9m}}`)
+		await(ctx, "message/"+name, ".status.phase", "Delivered")
+	}
+	logOf := func(r *localstack.Replica) func() (string, error) {
+		return func() (string, error) {
+			text, err := os.ReadFile(r.LogFile())
+			return string(text), err
+		}
+	}
+
+	BeforeAll(func(ctx context.Context) {
+		var err error
+		stack, err = localstack.Start(ctx, localstack.Options{Replicas: 2, DemoAgent: true})
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(stack.Close)
+		first, second = stack.Replicas[0], stack.Replicas[1]
+		apply(ctx, fmt.Sprintf(conversation, stack.DemoAgent.Secret, stack.DemoAgent.URL))
+	})
+
+	It("serves metrics only to a caller who may read them", func(ctx context.Context) {
+		scrape := func(token string) (string, error) {
+			request, err := http.NewRequestWithContext(ctx, http.MethodGet, first.MetricsURL, http.NoBody)
+			Expect(err).NotTo(HaveOccurred())
+			request.Header.Set("Authorization", "Bearer "+token)
+			response, err := (&http.Client{Transport: stack.Transport()}).Do(request)
+			if err != nil {
+				return "", err
+			}
+			defer response.Body.Close()
+			body, err := io.ReadAll(response.Body)
+			return response.Status + "\n" + string(body), err
+		}
+		token := func(account string) string {
+			token, err := stack.Token(ctx, "default", account)
+			Expect(err).NotTo(HaveOccurred())
+			return token
+		}
+		Expect(stack.Admin.Kubectl(ctx, "create", "clusterrolebinding", "scraper", "--clusterrole=parley-metrics-reader",
+			"--serviceaccount=default:scraper")).Error().NotTo(HaveOccurred())
+
+		Expect(scrape("")).To(HavePrefix("401"))
+		Expect(scrape(token("stranger"))).To(HavePrefix("403"))
+		Eventually(scrape).WithArguments(token("scraper")).Should(ContainSubstring("leader_election_master_status"))
+	})
+
+	It("keeps its turn, and goes on leading, through an API server outage that outlasts its Lease", func(ctx context.Context) {
+		Expect(second.Drain(ctx)).To(Succeed())
+		startSlowTurn(ctx, "outage")
+		runs := first.Runs()
+
+		stack.StopAPIServer()
+		Eventually(logOf(first)).Should(ContainSubstring("Failed to renew lease"))
+		Expect(stack.StartAPIServer(ctx)).To(Succeed())
+
+		Expect(stack.DemoAgent.Release(ctx)).To(Succeed())
+		await(ctx, "message/outage", ".status.phase", "Answered")
+		Expect(first.Runs()).To(Equal(runs))
+	})
+
+	It("hands over leadership as soon as it drains, and still finishes its turn", func(ctx context.Context) {
+		startSlowTurn(ctx, "drain")
+		Expect(second.Start(ctx)).To(Succeed())
+		drained := make(chan error, 1)
+		go func() { drained <- first.Drain(ctx) }()
+
+		Eventually(stack.Leader).WithContext(ctx).Should(BeIdenticalTo(second))
+		Eventually(first.Ready).Should(BeFalse())
+		Expect(drained).NotTo(Receive())
+
+		Expect(stack.DemoAgent.Release(ctx)).To(Succeed())
+		Eventually(drained).Should(Receive(Succeed()))
+		await(ctx, "message/drain", ".status.phase", "Answered")
+	})
+
+	It("finishes its turn and exits when another replica has taken its Lease", func(ctx context.Context) {
+		startSlowTurn(ctx, "replaced")
+		Expect(first.Start(ctx)).To(Succeed())
+		Expect(stack.Admin.Kubectl(ctx, "patch", "lease", leaseName, "--namespace", localstack.Namespace, "--type=merge",
+			"-p", fmt.Sprintf(`{"spec": {"holderIdentity": %q}}`, first.Name))).Error().NotTo(HaveOccurred())
+
+		Eventually(second.Ready).Should(BeFalse())
+		Expect(stack.DemoAgent.Release(ctx)).To(Succeed())
+		Eventually(second.PID).Should(BeZero())
+		await(ctx, "message/replaced", ".status.phase", "Answered")
+	})
+
+	It("is ready with an unusable database URL, and says what is wrong but not the password", func(ctx context.Context) {
+		first.Env = []string{"PARLEY_DATABASE_URL=postgres://parley:hunter2@host:port/parley"}
+		Expect(first.Restart(ctx)).To(Succeed())
+		await(ctx, "session/demo", `.status.conditions[?(@.type=="Ready")].reason`, "DatabaseUnavailable")
+		Expect(logOf(first)()).To(And(ContainSubstring("the database URL is not like"), Not(ContainSubstring("hunter2"))))
+	})
+})

@@ -36,7 +36,7 @@ var _ = Describe("An AgentQueue", func() {
 		patchSpec(queue, `"hold":true`)
 		Eventually(latest(queue)).Should(beReady())
 		do(session, conversation.Send{ID: "chat", Agent: "po", Sender: conversation.User("ana"), Text: "later"})
-		use(setup{follower: true})
+		restart(setup{follower: true})
 		Expect(k8s.Delete(ctx, queue)).To(Succeed())
 		restart(setup{})
 		Eventually(stateOf(session)).Should(HaveField("Pending()", BeZero()))
@@ -46,7 +46,7 @@ var _ = Describe("An AgentQueue", func() {
 	It("starts afresh when it was replaced while nobody led", func() {
 		_, queue := converse(v1alpha1.SessionSpec{})
 		pending := hold(queue)
-		use(setup{follower: true})
+		restart(setup{follower: true})
 		Expect(k8s.Delete(ctx, queue)).To(Succeed())
 		create(newQueue("demo", "po"))
 		next := say("next", "now")
@@ -123,7 +123,7 @@ var _ = Describe("An AgentQueue", func() {
 		defer connection.Close(ctx)
 		Expect(connection.Exec(ctx, `UPDATE parley.logs SET touched_at = now() - interval '1 hour'`)).Error().To(Succeed())
 
-		use(setup{follower: true})
+		restart(setup{follower: true})
 		Eventually(agent.read).Should(Equal([][]string{{"a", "b"}}))
 	})
 

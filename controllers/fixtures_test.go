@@ -40,6 +40,7 @@ var _ = BeforeEach(func() {
 	server := httptest.NewServer(agent)
 	agent.url = server.URL
 	DeferCleanup(func() {
+		restoreManager()
 		clearNamespace()
 		agent.release()
 		server.Close()

@@ -102,7 +102,7 @@ var _ = Describe("A Message", func() {
 
 	It("says why a cancel did nothing when delivery got in first", func() {
 		session, _ := converse(v1alpha1.SessionSpec{})
-		use(setup{follower: true})
+		restart(setup{follower: true})
 		late := say("late", "one")
 		admitted := objects.Send(late)
 		patchSpec(late, `"cancelled":true`)
@@ -118,7 +118,7 @@ var _ = Describe("A Message", func() {
 		pending := say("pending", "one")
 		Eventually(latest(pending)).Should(inPhase("Queued"))
 
-		use(setup{follower: true})
+		restart(setup{follower: true})
 		patchSpec(pending, `"cancelled":true`)
 		do(session, conversation.TimeOut{Idle: time.Nanosecond})
 		parley.lead()
@@ -135,7 +135,7 @@ var _ = Describe("A Message", func() {
 		reopen(session)
 		Eventually(latest(session)).Should(inPhase("Active"))
 
-		use(setup{follower: true})
+		restart(setup{follower: true})
 		wipe(refused)
 		parley.lead()
 		Eventually(latest(say("next", "hello"))).Should(inPhase("Answered"))
@@ -158,7 +158,7 @@ var _ = Describe("A Message", func() {
 	})
 
 	It("is deleted some time after it finishes, unless it was refused", func() {
-		use(setup{Options: controllers.Options{MessageTTL: 100 * time.Millisecond}})
+		restart(setup{Options: controllers.Options{MessageTTL: 100 * time.Millisecond}})
 		converse(v1alpha1.SessionSpec{})
 		slow := say("slow", "slow")
 		command := newMessage("command", "now")
@@ -187,7 +187,7 @@ var _ = Describe("A Message", func() {
 		closeSession(session)
 		unrecorded := say("unrecorded", "three")
 		Eventually(latest(unrecorded)).Should(inPhase("Refused"))
-		use(setup{follower: true})
+		restart(setup{follower: true})
 		do(session, conversation.Erase{Erasure: conversation.Erasure{Sender: new(conversation.User(kept.Spec.Sender))}, By: admin})
 		do(session, conversation.Erase{Erasure: conversation.Erasure{Seq: 1}, By: admin})
 		parley.lead()

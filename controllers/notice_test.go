@@ -69,7 +69,7 @@ var _ = Describe("Lifecycle notices", func() {
 		server := httptest.NewServer(s)
 		DeferCleanup(server.Close)
 		options.LifecycleSink = server.URL
-		use(setup{Options: options})
+		restart(setup{Options: options})
 	})
 
 	It("wait out a sink that is down, and a restart, and then arrive in order with widening windows", func() {

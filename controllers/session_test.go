@@ -48,7 +48,7 @@ var _ = Describe("A Session", func() {
 	})
 
 	It("takes what came before its close and not what came after, though the leader sees all at once", func() {
-		use(setup{follower: true})
+		restart(setup{follower: true})
 		early := say("early", "one")
 		create(newBackend("po"))
 		create(newQueue("demo", "po"))
@@ -67,7 +67,7 @@ var _ = Describe("A Session", func() {
 	It("answers a reopen that the log no longer allows once, and for good", func() {
 		session, _ := converse(v1alpha1.SessionSpec{})
 		closeSession(session)
-		use(setup{follower: true})
+		restart(setup{follower: true})
 		reopen(session)
 		restart(setup{Options: controllers.Options{ReopenWindow: time.Nanosecond}})
 		Eventually(latest(session)).Should(And(inPhase("Closed"), have("Ready", "True ReopenRefused"), have("Reopenable", "False ReopenExpired")))
@@ -79,7 +79,7 @@ var _ = Describe("A Session", func() {
 	})
 
 	It("says that it is no longer reopenable when the window ends", func() {
-		use(setup{Options: controllers.Options{ReopenWindow: time.Second}})
+		restart(setup{Options: controllers.Options{ReopenWindow: time.Second}})
 		session := create(newSession("demo", v1alpha1.SessionSpec{State: v1alpha1.StateClosed}))
 		Eventually(latest(session)).Should(have("Reopenable", "False ReopenExpired"))
 	})
@@ -174,7 +174,7 @@ var _ = Describe("A Session", func() {
 		It("leaves alone a log that another Session has", func() {
 			// Admission lets two Sessions name one log only in a race, so the log is given away by hand.
 			holder := create(newSession("holder", v1alpha1.SessionSpec{}))
-			use(setup{follower: true})
+			restart(setup{follower: true})
 			waiting := create(newSession("waiting", v1alpha1.SessionSpec{DeletionPolicy: v1alpha1.DeletionPurge}))
 			do(waiting, objects.Want(holder, 0))
 			parley.lead()
@@ -196,7 +196,7 @@ var _ = Describe("A Session", func() {
 		active := create(newSession("active", v1alpha1.SessionSpec{}))
 		m := say("hello", "one")
 		Eventually(latest(m)).Should(inPhase("Answered"))
-		use(setup{Options: controllers.Options{Retention: time.Millisecond}})
+		restart(setup{Options: controllers.Options{Retention: time.Millisecond}})
 		patchSpec(session, `"state":"Closed"`)
 		Eventually(latest(session)).Should(have("Ready", "False LogPurged"))
 		Eventually(gone(m)).Should(BeTrue())

@@ -66,7 +66,7 @@ var _ = Describe("Status", func() {
 		wipeAll()
 		Eventually(statuses).Should(BeComparableTo(before))
 
-		use(setup{follower: true})
+		restart(setup{follower: true})
 		wipeAll()
 		Expect(statusOf(session)).NotTo(HaveKey("phase"))
 		parley.lead()
@@ -155,7 +155,7 @@ var _ = Describe("Without its database", func() {
 	})
 
 	It("says the same of a wrong URL, without quoting it", func() {
-		use(setup{databaseURL: database.URL("misspelt")})
+		restart(setup{databaseURL: database.URL("misspelt")})
 		session := create(newSession("demo", v1alpha1.SessionSpec{}))
 		Eventually(latest(session)).Should(And(unavailable, inPhase("Created")))
 		Expect(fmt.Sprint(session.Status)).NotTo(ContainSubstring("misspelt"))

@@ -3,6 +3,7 @@ package controllers_test
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"net/http"
 	"os"
@@ -91,6 +92,7 @@ type setup struct {
 
 // A replica is a manager in this process, wired as cmd/manager does it.
 type replica struct {
+	setup  setup
 	engine *engine.Engine
 	store  *eventlog.Store
 	lead   func()
@@ -100,11 +102,12 @@ type replica struct {
 	writes []string
 }
 
-// use runs the rest of the spec on a manager of its own.
-func use(s setup) {
-	GinkgoHelper()
-	restart(s)
-	DeferCleanup(restart, setup{})
+// restoreManager leaves a leader with the usual setup, restarting only if it must.
+func restoreManager() {
+	if parley.setup.follower = false; parley.setup != (setup{}) {
+		restart(setup{})
+	}
+	parley.lead()
 }
 
 func restart(s setup) {
@@ -112,7 +115,7 @@ func restart(s setup) {
 	if parley != nil {
 		parley.stop()
 	}
-	r := &replica{}
+	r := &replica{setup: s}
 	parley = r
 	rc := rest.CopyConfig(cluster.Admin.Config)
 	rc.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeRecorder{r, next} })
@@ -122,6 +125,8 @@ func restart(s setup) {
 		Controller: config.Controller{SkipNameValidation: new(true)},
 		WebhookServer: webhook.NewServer(webhook.Options{
 			Host: webhooks.LocalServingHost, Port: webhooks.LocalServingPort, CertDir: webhooks.LocalServingCertDir,
+			// An HTTP/2 connection takes a second to shut down.
+			TLSOpts: []func(*tls.Config){func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }},
 		}),
 	}))
 

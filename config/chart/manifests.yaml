@@ -1651,15 +1651,22 @@ rules:
   - chat.parley.dev
   resources:
   - sessions/erasures
+  - logs/erasures
   verbs:
   - create
 - apiGroups:
   - chat.parley.dev
   resources:
-  - logs
   - logs/log
+  - logs/state
+  - logs/transcript
   verbs:
   - get
+- apiGroups:
+  - chat.parley.dev
+  resources:
+  - logs
+  verbs:
   - list
   - delete
 ---
@@ -2246,6 +2253,26 @@ webhooks:
     resources:
     - messages
   sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: parley
+      namespace: parley-system
+      path: /agentqueues
+      port: 9443
+  failurePolicy: Fail
+  name: agentqueues.parley.dev
+  rules:
+  - apiGroups:
+    - parley.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    resources:
+    - agentqueues
+  sideEffects: None
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -2277,26 +2304,6 @@ webhooks:
     resources:
     - messages
   sideEffects: NoneOnDryRun
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: parley
-      namespace: parley-system
-      path: /agentqueues
-      port: 9443
-  failurePolicy: Fail
-  name: agentqueues.parley.dev
-  rules:
-  - apiGroups:
-    - parley.dev
-    apiVersions:
-    - v1alpha1
-    operations:
-    - CREATE
-    resources:
-    - agentqueues
-  sideEffects: None
 - admissionReviewVersions:
   - v1
   clientConfig:

@@ -37,6 +37,17 @@ webhooks:
     expression: >-
       request.operation == "CREATE" || object.spec != oldObject.spec ||
       !object.spec.?stamp.?logID.hasValue()
+- name: agentqueues.parley.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: parley, namespace: parley-system, port: 9443, path: /agentqueues}
+  failurePolicy: Fail
+  sideEffects: None
+  rules:
+  - apiGroups: [parley.dev]
+    apiVersions: [v1alpha1]
+    resources: [agentqueues]
+    operations: [CREATE]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -59,17 +70,6 @@ webhooks:
   - name: may-be-pending
     expression: >-
       oldObject.?status.?phase.orValue("Waiting") in ["Waiting", "Queued"]
-- name: agentqueues.parley.dev
-  admissionReviewVersions: [v1]
-  clientConfig:
-    service: {name: parley, namespace: parley-system, port: 9443, path: /agentqueues}
-  failurePolicy: Fail
-  sideEffects: None
-  rules:
-  - apiGroups: [parley.dev]
-    apiVersions: [v1alpha1]
-    resources: [agentqueues]
-    operations: [CREATE]
 - name: agentbackends.parley.dev
   admissionReviewVersions: [v1]
   clientConfig:

@@ -16,6 +16,7 @@ var _ = Describe("an AgentQueue", func() {
 	It("is its agent's only one in a session", func(ctx context.Context) {
 		s := session(v1alpha1.SessionSpec{}) // which need not exist yet
 		first, second := create(ctx, ana, queue(s)), queue(s)
+		Eventually(current(ctx, first)).Should(HaveField("Status.ObservedGeneration", first.Generation))
 		Expect(bob.Create(ctx, second)).To(And(beRefused(conversation.DuplicateQueue), MatchError(ContainSubstring(first.Name))))
 
 		again := queue(s)
@@ -24,6 +25,18 @@ var _ = Describe("an AgentQueue", func() {
 
 		Expect(maintainer.Delete(ctx, first)).To(Succeed())
 		Expect(bob.Create(ctx, second)).To(Succeed())
+	})
+
+	It("is owned by its Session from the start, even if it was saved with an earlier one", func(ctx context.Context) {
+		s := create(ctx, ana, session(v1alpha1.SessionSpec{}))
+		await(ctx, s, v1alpha1.SessionActive)
+		owners := create(ctx, ana, queue(s)).OwnerReferences
+		Expect(owners).To(ConsistOf(HaveField("UID", s.UID)))
+
+		restored := queue(s)
+		restored.Spec.Agent, restored.OwnerReferences = "architect", owners
+		restored.OwnerReferences[0].UID = "earlier"
+		Expect(create(ctx, maintainer, restored).OwnerReferences).To(ConsistOf(HaveField("UID", s.UID)))
 	})
 })
 

@@ -3,23 +3,34 @@ package admission
 import (
 	"context"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/conversation"
-	"parley.dev/parley/internal/objects"
 )
 
-// queue refuses a second queue for an agent. It goes by the objects and not by the log, which has
-// neither of two queues that come in one file.
+// queue refuses a second queue for an agent, and makes the Session its owner. It goes by the cache:
+// what that has yet to hear of, the reconciler settles.
 func (v *reviewer) queue(ctx context.Context, r request[v1alpha1.AgentQueue]) (patch, error) {
 	spec := &r.new.Spec
-	queues, err := objects.Queues(ctx, v.find.Live, r.Namespace, spec.Session, spec.Agent)
+	queues, err := v.find.KnownQueues(ctx, r.Namespace, spec.Session, spec.Agent)
+	if err != nil {
+		return nil, err
+	}
 	for _, q := range queues {
 		if standing(q) && q.Name != r.new.Name { // the API server itself refuses a name that is taken
 			return nil, conversation.Refuse(conversation.DuplicateQueue,
 				"%s already has the queue %s in the session %s", spec.Agent, q.Name, spec.Session)
 		}
 	}
-	return nil, err
+
+	var s v1alpha1.Session
+	err = v.find.Cache.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: spec.Session}, &s)
+	if err != nil || s.DeletionTimestamp != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	own(r.new, &s)
+	return patch{set("/metadata/ownerReferences", r.new.OwnerReferences)}, nil
 }
 
 func standing(q v1alpha1.AgentQueue) bool { return q.DeletionTimestamp == nil }

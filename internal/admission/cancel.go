@@ -96,7 +96,7 @@ func (v *reviewer) standingSession(ctx context.Context, m *v1alpha1.Message) (*v
 	if err := v.find.Live.Get(ctx, client.ObjectKey{Name: m.Namespace}, &namespace); err != nil {
 		return nil, fmt.Errorf("reading the namespace: %w", err)
 	}
-	queues, err := objects.Queues(ctx, v.find.Live, m.Namespace, m.Spec.Session, m.Spec.Agent)
+	queues, err := v.find.Queues(ctx, m.Namespace, m.Spec.Session, m.Spec.Agent)
 	if err != nil || namespace.DeletionTimestamp != nil || !slices.ContainsFunc(queues, standing) {
 		return nil, err
 	}

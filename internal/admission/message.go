@@ -72,8 +72,15 @@ func tie(m *v1alpha1.Message, s *v1alpha1.Session) {
 	default:
 		return
 	}
+	own(m, s)
+}
+
+// own has an object deleted with the Session. It replaces a reference to an earlier Session of that
+// name, which a restored object would otherwise be collected for.
+func own(object metav1.Object, s *v1alpha1.Session) {
 	owner := metav1.OwnerReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Session", Name: s.Name, UID: s.UID}
-	if !slices.ContainsFunc(m.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == s.UID }) {
-		m.OwnerReferences = append(m.OwnerReferences, owner)
-	}
+	others := slices.DeleteFunc(object.GetOwnerReferences(), func(o metav1.OwnerReference) bool {
+		return o.APIVersion == owner.APIVersion && o.Kind == owner.Kind && o.Name == owner.Name
+	})
+	object.SetOwnerReferences(append(others, owner))
 }

@@ -125,11 +125,12 @@ func (q *request) readQueues(live *liveObjects, agent string) error {
 	if !couldBeName(agent) {
 		return nil
 	}
-	queues, err := q.liveQueues(agent)
+	find := objects.Finder{Cache: q.cached, Live: q.live}
+	queues, err := find.Queues(q.ctx, q.action.Namespace, q.action.Name, agent)
 	for i := range queues {
 		queue := &queues[i]
 		live.queueUIDs = append(live.queueUIDs, string(queue.UID))
-		backend, err := objects.Finder{Cache: q.cached, Live: q.live}.Backend(q.ctx, queue.Namespace, queue.BackendName())
+		backend, err := find.Backend(q.ctx, queue.Namespace, queue.BackendName())
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
@@ -138,29 +139,6 @@ func (q *request) readQueues(live *liveObjects, agent string) error {
 		}
 	}
 	return err
-}
-
-// liveQueues gets the queues that the cache names, and lists only if that finds none, because a list
-// may cost the API server every queue in the namespace.
-func (q *request) liveQueues(agent string) (queues []v1alpha1.AgentQueue, _ error) {
-	cached, err := objects.Queues(q.ctx, q.cached, q.action.Namespace, q.action.Name, agent)
-	if err != nil {
-		return nil, err
-	}
-	for i := range cached {
-		var queue v1alpha1.AgentQueue
-		err := q.live.Get(q.ctx, client.ObjectKeyFromObject(&cached[i]), &queue)
-		if client.IgnoreNotFound(err) != nil {
-			return nil, err
-		}
-		if queue.UID == cached[i].UID {
-			queues = append(queues, queue)
-		}
-	}
-	if len(queues) > 0 {
-		return queues, nil
-	}
-	return objects.Queues(q.ctx, q.live, q.action.Namespace, q.action.Name, agent)
 }
 
 // lookUp runs reads from the API server, a few at a time.

@@ -43,9 +43,35 @@ func find[T any, P interface {
 	return object, nil
 }
 
-// Queues returns an agent's AgentQueues in a session. Admission allows only one, but two that are
-// created at the same moment can both get in; the log then says which of them counts.
-func Queues(ctx context.Context, r client.Reader, namespace, session, agent string) ([]v1alpha1.AgentQueue, error) {
+// Queues returns an agent's AgentQueues in a session, as the API server has them. There is one, unless
+// two were created at the same moment; the log then says which counts.
+func (f Finder) Queues(ctx context.Context, namespace, session, agent string) ([]v1alpha1.AgentQueue, error) {
+	if queues, err := f.KnownQueues(ctx, namespace, session, agent); err != nil || len(queues) > 0 {
+		return queues, err
+	}
+	return listQueues(ctx, f.Live, namespace, session, agent)
+}
+
+// KnownQueues is Queues without those that the cache has yet to hear of. It never lists on the API
+// server, which may have to read every queue in the namespace for that.
+func (f Finder) KnownQueues(ctx context.Context, namespace, session, agent string) (queues []v1alpha1.AgentQueue, _ error) {
+	cached, err := listQueues(ctx, f.Cache, namespace, session, agent)
+	if err != nil {
+		return nil, err
+	}
+	for i := range cached {
+		var queue v1alpha1.AgentQueue
+		if err := f.Live.Get(ctx, client.ObjectKeyFromObject(&cached[i]), &queue); client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("reading the AgentQueue %s: %w", cached[i].Name, err)
+		}
+		if queue.UID == cached[i].UID {
+			queues = append(queues, queue)
+		}
+	}
+	return queues, nil
+}
+
+func listQueues(ctx context.Context, r client.Reader, namespace, session, agent string) ([]v1alpha1.AgentQueue, error) {
 	var list v1alpha1.AgentQueueList
 	if err := r.List(ctx, &list, client.InNamespace(namespace), OfAgent(session, agent)); err != nil {
 		return nil, fmt.Errorf("listing the AgentQueues of %s in session %s: %w", agent, session, err)

@@ -135,6 +135,18 @@ var _ = Describe("a replica", Ordered, func() {
 		await(ctx, "message/replaced", ".status.phase", "Answered")
 	})
 
+	It("passes --watch-namespaces and --reopen-window on to admission", func(ctx context.Context) {
+		first.Flags = []string{"--watch-namespaces=default," + localstack.Namespace, "--reopen-window=1ns"}
+		Expect(first.Restart(ctx)).To(Succeed())
+		Expect(stack.Admin.Apply(ctx, "---\n{apiVersion: parley.dev/v1alpha1, kind: Session, metadata: {name: demo, namespace: kube-public}}")).
+			Error().To(MatchError(ContainSubstring("does not serve the namespace kube-public")))
+
+		apply(ctx, "{apiVersion: parley.dev/v1alpha1, kind: Session, metadata: {name: late}, spec: {state: Closed}}")
+		await(ctx, "session/late", ".status.phase", "Closed")
+		Expect(stack.Admin.Kubectl(ctx, "patch", "session/late", "--type=merge", "-p", `{"spec": {"state": "Active", "reopenCount": 1}}`)).
+			Error().To(MatchError(ContainSubstring("(ReopenExpired)")))
+	})
+
 	It("is ready with an unusable database URL, and says what is wrong but not the password", func(ctx context.Context) {
 		first.Env = []string{"PARLEY_DATABASE_URL=postgres://parley:hunter2@host:port/parley"}
 		Expect(first.Restart(ctx)).To(Succeed())

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/conversation"
@@ -37,6 +38,10 @@ var _ = Describe("an AgentQueue", func() {
 		restored.Spec.Agent, restored.OwnerReferences = "architect", owners
 		restored.OwnerReferences[0].UID = "earlier"
 		Expect(create(ctx, maintainer, restored).OwnerReferences).To(ConsistOf(HaveField("UID", s.UID)))
+
+		early := queue(session(v1alpha1.SessionSpec{}))
+		early.OwnerReferences = []metav1.OwnerReference{{APIVersion: owners[0].APIVersion, Kind: "Session", Name: early.Spec.Session, UID: "earlier"}}
+		Expect(create(ctx, maintainer, early).OwnerReferences).To(BeEmpty())
 	})
 })
 

@@ -26,11 +26,12 @@ func (v *reviewer) queue(ctx context.Context, r request[v1alpha1.AgentQueue]) (p
 
 	var s v1alpha1.Session
 	err = v.find.Cache.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: spec.Session}, &s)
-	if err != nil || s.DeletionTimestamp != nil {
-		return nil, client.IgnoreNotFound(err)
+	if err == nil && s.DeletionTimestamp == nil {
+		own(r.new, &s)
+	} else {
+		disown(r.new, spec.Session)
 	}
-	own(r.new, &s)
-	return patch{set("/metadata/ownerReferences", r.new.OwnerReferences)}, nil
+	return setOwners(r.new), client.IgnoreNotFound(err)
 }
 
 func standing(q v1alpha1.AgentQueue) bool { return q.DeletionTimestamp == nil }

@@ -37,6 +37,10 @@ func unmarshal[T any](data []byte, into *T) error {
 	case wrong.Type.Kind() == reflect.String:
 		return conversation.Refuse(conversation.Invalid, "%s must be a string, but YAML read it as %s; put the value in quotes",
 			wrong.Field, yamlReading[wrong.Value])
+	case wrong.Type.Kind() == reflect.Bool:
+		return conversation.Refuse(conversation.Invalid, "%s must be true or false, without quotes", wrong.Field)
+	case reflect.Zero(wrong.Type).CanInt():
+		return conversation.Refuse(conversation.Invalid, "%s must be a whole number that fits %d bits, without quotes", wrong.Field, wrong.Type.Bits())
 	}
 	return conversation.Refuse(conversation.Invalid, "%s cannot be this %s; see kubectl explain", wrong.Field, wrong.Value)
 }

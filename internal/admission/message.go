@@ -5,11 +5,9 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/objects"
@@ -44,11 +42,7 @@ func (v *reviewer) message(ctx context.Context, r messageRequest) (patch, error)
 			return nil, fmt.Errorf("reading the Message's Session: %w", err)
 		}
 	}
-	changes := patch{set("/spec/sender", m.Spec.Sender), set("/spec/stamp", m.Spec.Stamp)}
-	if len(m.OwnerReferences) > 0 {
-		changes = append(changes, set("/metadata/ownerReferences", m.OwnerReferences))
-	}
-	return changes, nil
+	return append(setOwners(m), set("/spec/sender", m.Spec.Sender), set("/spec/stamp", m.Spec.Stamp)), nil
 }
 
 // messageStamp keeps a new Message's id and log, so that a restored one finds itself in that log and
@@ -73,14 +67,4 @@ func tie(m *v1alpha1.Message, s *v1alpha1.Session) {
 		return
 	}
 	own(m, s)
-}
-
-// own has an object deleted with the Session. It replaces a reference to an earlier Session of that
-// name, which a restored object would otherwise be collected for.
-func own(object metav1.Object, s *v1alpha1.Session) {
-	owner := metav1.OwnerReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Session", Name: s.Name, UID: s.UID}
-	others := slices.DeleteFunc(object.GetOwnerReferences(), func(o metav1.OwnerReference) bool {
-		return o.APIVersion == owner.APIVersion && o.Kind == owner.Kind && o.Name == owner.Name
-	})
-	object.SetOwnerReferences(append(others, owner))
 }

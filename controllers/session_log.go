@@ -78,7 +78,8 @@ func (r sessionReconciler) finalize(ctx context.Context, session *v1alpha1.Sessi
 	}
 	ref := objects.Ref(session)
 	if ref.LogID != "" {
-		if err := r.release(ctx, session); err != nil && conversation.ReasonOf(err) != conversation.LogPurged {
+		// A refusal means that the log is purged or another namespace's, and so not this Session's to close.
+		if err := r.release(ctx, session); err != nil && conversation.ReasonOf(err) == "" {
 			return err
 		}
 	}

@@ -23,13 +23,18 @@ type Erasure struct {
 type Erase struct {
 	Erasure
 	By Actor
-	// Known are the log's events with a text under MessageID.
+
+	// Known are the events that the erasure names: the one at Seq, or those under MessageID. With
+	// LogID they are the texts of the pending messages, which the other log's erasure may have taken.
 	Known []Event
 }
 
 func (c Erase) decide(d *Decision) *Refusal {
 	if r := c.check(d.State); r != nil {
 		return r
+	}
+	if c.Seq != 0 && c.LogID == "" && c.Known[0].TextID() != "" {
+		c.Erasure = Erasure{MessageID: c.Known[0].TextID()} // a message goes whole, with its edits
 	}
 	for _, q := range d.State.Queues {
 		d.failPending(q.Agent, &Refusal{MessageErased, "its text was erased before it was read"}, c.takes)
@@ -47,18 +52,27 @@ func (c Erase) check(s *State) *Refusal {
 		return Refuse(Invalid, "an erasure takes exactly one of messageId, seq and sender")
 	case s.Phase == "":
 		return s.takesConversation()
-	case c.Seq < 0 || c.Seq > s.Seq:
-		return Refuse(Invalid, "the log has events 1 to %d", s.Seq)
 	case c.Sender != nil:
 		return checkActor(*c.Sender)
 	case c.MessageID != "" && len(c.Known) == 0:
 		return NoSuchMessage(c.MessageID)
+	case c.Seq != 0 && (len(c.Known) == 0 || !c.Known[0].erasable()):
+		return Refuse(Invalid, "the log has no text at seq %d", c.Seq)
 	}
 	return nil
 }
 
-func (e Erasure) takes(m Message) bool {
-	return m.ID == e.MessageID || m.Seq == e.Seq || m.Text.Seq == e.Seq || e.Sender != nil && m.Sender == *e.Sender
+// DetailTypes are the events that have an agent's words in their payload, beside their text.
+var DetailTypes = []EventType{AgentError, TurnSuspended}
+
+// erasable stays true of an event that was erased, so that an erasure can be repeated.
+func (e *Event) erasable() bool {
+	return e.Payload.Text != "" || e.Payload.Erased || e.Payload.Turn > 0 && slices.Contains(DetailTypes, e.Type)
+}
+
+func (c Erase) takes(m Message) bool {
+	return m.ID == c.MessageID || c.Sender != nil && m.Sender == *c.Sender ||
+		slices.ContainsFunc(c.Known, func(e Event) bool { return e.Seq == m.Text.Seq && e.Payload.Erased })
 }
 
 // applyErasure drops every copy of a text. What is still needed is read from the log again.

@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"time"
 )
 
@@ -18,6 +19,14 @@ type Event struct {
 // EndsTurn reports whether e ends the turn that it names, with a reply or without.
 func (e *Event) EndsTurn() bool {
 	return e.Type == AgentResponded || e.Type == AgentError && e.Payload.Turn > 0
+}
+
+// TextID is the id of the message whose text e holds, or held until it was erased. Any other event has none.
+func (e *Event) TextID() string {
+	if e.Payload.Text == "" && !e.Payload.Erased {
+		return ""
+	}
+	return cmp.Or(e.Payload.MessageID, e.Payload.Handoff)
 }
 
 // EventType says what happened, and so which fields of the payload are set.

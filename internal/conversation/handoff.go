@@ -55,6 +55,16 @@ func (s *State) OfferTo(agent string) *Handoff {
 	return s.findHandoff(func(h Handoff) bool { return h.offered() && h.To == agent })
 }
 
+// OfferedTo lists the agents that have a handoff on offer.
+func (s *State) OfferedTo() (agents []string) {
+	for _, h := range s.Handoffs {
+		if h.offered() {
+			agents = append(agents, h.To)
+		}
+	}
+	return agents
+}
+
 func (s *State) findHandoff(match func(Handoff) bool) *Handoff {
 	if i := slices.IndexFunc(s.Handoffs, match); i >= 0 {
 		return &s.Handoffs[i]

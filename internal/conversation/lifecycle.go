@@ -57,15 +57,17 @@ func (w Want) decide(d *Decision) *Refusal {
 
 // claim makes the log this Session's, and records its settings.
 func (w Want) claim(d *Decision) *Refusal {
-	switch held := d.State.Session; {
-	case d.State.Phase == "":
+	if d.State.Phase == "" {
 		d.emit(SessionActivated, "", system, w.claimed(1))
-	case held.UID == w.Session.UID:
+	}
+	held := d.State.Session
+	w.Session.Advisory = held.Advisory // a log's type never changes, whichever Session has it
+	switch held.UID {
+	case w.Session.UID:
 		if held.TokenBudget != w.Session.TokenBudget && held.Generation < w.Session.Generation {
-			d.emit(SessionConfigured, "", system, Payload{Session: &w.Session})
+			d.emit(SessionConfigured, "", system, Payload{Session: new(w.Session)})
 		}
-	case held.UID == w.Adopt:
-		w.Session.Advisory = held.Advisory // a session's type never changes
+	case w.Adopt:
 		d.emit(SessionAdopted, "", system, w.claimed(0))
 	default:
 		return Refuse(LogInUse, "the Session %s has this log", held.Name)

@@ -130,7 +130,7 @@ func (o *Object) waits(d *Decision, agent string) *Refusal {
 		return Refuse(SessionClosed, "the session closed before this message was accepted; send a new one")
 	case (s.Closed() || s.Phase == Closing) && !d.reached(graceEnds):
 		return Refuse(SessionNotReady, "the session is closed; waiting a moment for a reopen applied with this message")
-	case s.Phase == Active && (q == nil || !q.Attached):
+	case s.Phase == Active && !o.Cancelled && (q == nil || !q.Attached):
 		return Refuse(QueueNotFound, "waiting for an AgentQueue and AgentBackend for %s", agent)
 	}
 	return nil

@@ -120,7 +120,9 @@ func (m *Entry) settle(e *Event) {
 	named := p.MessageID == m.Payload.MessageID
 	switch {
 	case m.Payload.Refused:
-		*f = Fate{Phase: Refused, Reason: p.Reason, Message: p.Message}
+		if f.Phase = Refused; named { // a fork may have been cut between the two
+			f.Reason, f.Message = p.Reason, p.Message
+		}
 	case f.Phase == Delivered:
 		if e.Agent == m.Agent && p.Turn == f.Turn && e.EndsTurn() {
 			f.Phase, f.ReplySeq, f.Reason, f.Message = Answered, e.Seq, p.Reason, p.Message

@@ -153,6 +153,9 @@ var verbs = map[string]func(*world, line) Decision{
 		if c.MessageID, c.Seq = l.opts["message"], int64(l.int("seq")); l.opts["sender"] != "" {
 			c.Sender = new(actor(l.opts["sender"]))
 		}
+		if 0 < c.Seq && c.Seq <= w.state.Seq {
+			c.Known = w.log[c.Seq-1 : c.Seq]
+		}
 		return w.do(c)
 	},
 

@@ -5,6 +5,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,8 +32,8 @@ type Engine struct {
 	checkpoints chan checkpoint
 	observers   atomic.Pointer[[]func(Change)]
 
-	// deciding is held from a decision to its commit, so that StopStarting can wait for them all.
-	deciding sync.RWMutex
+	// starting is held while the start of a turn is committed, so that StopStarting can wait for it.
+	starting sync.RWMutex
 	draining atomic.Bool
 }
 
@@ -61,8 +62,8 @@ func (e *Engine) Moment() conversation.Moment {
 
 // StopStarting leaves new turns to other replicas. When it returns, no more will be given to this one.
 func (e *Engine) StopStarting() {
-	e.deciding.Lock()
-	defer e.deciding.Unlock()
+	e.starting.Lock()
+	defer e.starting.Unlock()
 	e.draining.Store(true)
 }
 
@@ -82,7 +83,7 @@ const (
 func (e *Engine) Do(ctx context.Context, ref Ref, c conversation.Command) (conversation.Decision, error) {
 	d, _, err := e.run(ctx, ref, c, do)
 	if erase, ok := c.(conversation.Erase); ok && err == nil && erase.LogID == "" {
-		err = e.tellKin(ctx, ref, erase)
+		err = e.tellKin(ctx, ref, &d.Events[len(d.Events)-1])
 	}
 	return d, err
 }
@@ -136,9 +137,14 @@ func (e *Engine) run(ctx context.Context, ref Ref, c conversation.Command, m mod
 func (e *Engine) decide(ctx context.Context, s *session, c conversation.Command, freshID string, m mode) (
 	conversation.Decision, error,
 ) {
-	e.deciding.RLock()
-	defer e.deciding.RUnlock()
 	d := conversation.Decide(s.state, e.Moment(), c)
+	if slices.ContainsFunc(d.Events, func(e conversation.Event) bool { return e.Payload.Runner != "" }) {
+		e.starting.RLock()
+		defer e.starting.RUnlock()
+		if e.draining.Load() {
+			d = conversation.Decide(s.state, e.Moment(), c)
+		}
+	}
 	if len(d.Events) == 0 || m == check {
 		return d, nil
 	}
@@ -153,7 +159,9 @@ func (e *Engine) append(ctx context.Context, s *session, d conversation.Decision
 		return err
 	}
 	countEvents(d)
-	e.checkpoint(s.ref, s.head.Seq, head, d.State)
+	if s.head.Seq/checkpointEvery < head.Seq/checkpointEvery {
+		e.checkpoint(s.ref, head, d.State)
+	}
 	e.advance(s, head, d.State, d.Events)
 	return nil
 }

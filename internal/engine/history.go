@@ -74,7 +74,7 @@ func (e *Engine) history(ctx context.Context, ref Ref, last int64, limit int) ([
 func (e *Engine) utterances(ctx context.Context, ref Ref, first, last int64, limit int) (
 	found []conversation.Utterance, whole bool, err error,
 ) {
-	for step := int64(256); last >= first && limit >= 0; last, step = last-step, min(2*step, foldPage) {
+	for step := int64(256); last >= first && limit >= 0; last, step = last-step, min(2*step, scanPage) {
 		events, err := e.store.Events(ctx, ref, eventlog.Range{
 			First: max(first, last-step+1), Last: last, Types: conversation.HistoryTypes, Backward: true,
 		})

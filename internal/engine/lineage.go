@@ -31,15 +31,16 @@ func (e *Engine) Fork(ctx context.Context, ref Ref, c conversation.Fork) error {
 }
 
 // tellKin records an erasure in the logs that it reached through forks, so that every replica drops
-// its copies of their texts too.
-func (e *Engine) tellKin(ctx context.Context, ref Ref, c conversation.Erase) error {
-	kin, err := e.store.Kin(ctx, ref, c.Seq)
+// its copies of their texts too. If this fails, the caller is told, and repeating the erasure mends it.
+func (e *Engine) tellKin(ctx context.Context, ref Ref, erased *conversation.Event) error {
+	seq := erased.Payload.Erasure.Seq
+	kin, err := e.store.Kin(ctx, ref, seq)
 	for _, other := range kin {
 		reached := conversation.Erasure{LogID: ref.LogID}
 		if other.Shares {
-			reached.Seq = c.Seq
+			reached.Seq = seq
 		}
-		_, told := e.Do(ctx, other.Ref, conversation.Erase{Erasure: reached, By: c.By})
+		_, told := e.Do(ctx, other.Ref, conversation.Erase{Erasure: reached, By: erased.Actor})
 		err = errors.Join(err, told)
 	}
 	return err

@@ -11,35 +11,37 @@ import (
 const (
 	// checkpointEvery bounds the events that a load folds, however long the log is.
 	checkpointEvery = 256
-	// foldPage is how many events a fold reads at a time.
-	foldPage = 4096
+	// scanPage is the most events that are read at a time without their texts.
+	scanPage = 4096
 )
 
 // State returns a log's state as of now. It is the zero State if the log does not exist.
 func (e *Engine) State(ctx context.Context, ref Ref) (*conversation.State, error) {
-	return e.state(ctx, ref, true)
+	state, _, err := e.state(ctx, ref, true)
+	return state, err
 }
 
 // Cached is State without asking Postgres whether another replica has just appended.
 func (e *Engine) Cached(ctx context.Context, ref Ref) (*conversation.State, error) {
-	return e.state(ctx, ref, false)
+	state, _, err := e.state(ctx, ref, false)
+	return state, err
 }
 
-func (e *Engine) state(ctx context.Context, ref Ref, verify bool) (*conversation.State, error) {
+func (e *Engine) state(ctx context.Context, ref Ref, verify bool) (*conversation.State, eventlog.Head, error) {
 	s, err := e.open(ctx, ref)
 	if err != nil {
-		return nil, err
+		return nil, eventlog.Head{}, err
 	}
 	defer e.close(s)
 	if err := e.load(ctx, s, verify); err != nil {
-		return nil, err
+		return nil, eventlog.Head{}, err
 	}
-	return s.state, nil
+	return s.state, s.head, nil
 }
 
 // StateAt returns the state just after the event at seq.
 func (e *Engine) StateAt(ctx context.Context, ref Ref, seq int64) (*conversation.State, error) {
-	now, err := e.State(ctx, ref)
+	now, head, err := e.state(ctx, ref, true)
 	switch {
 	case err != nil || seq == now.Seq:
 		return now, err
@@ -50,7 +52,7 @@ func (e *Engine) StateAt(ctx context.Context, ref Ref, seq int64) (*conversation
 	if err != nil {
 		return nil, err
 	}
-	return state, e.fold(ctx, ref, state, seq)
+	return state, e.fold(ctx, ref, head, state, seq)
 }
 
 // load brings a locked session up to date, if there is reason to think that it is not, or if asked to.
@@ -91,21 +93,19 @@ func (e *Engine) catchUp(ctx context.Context, s *session, head eventlog.Head, co
 	if !continues {
 		s.history = history{}
 	}
-	from := state.Seq
-	if err := e.fold(ctx, s.ref, state, head.Seq); err != nil {
+	if err := e.fold(ctx, s.ref, head, state, head.Seq); err != nil {
 		return err
-	}
-	if head.Seq-from > checkpointEvery {
-		e.checkpoint(s.ref, from, head, state)
 	}
 	e.advance(s, head, state, nil)
 	return nil
 }
 
-// fold applies the events after state, up to last.
-func (e *Engine) fold(ctx context.Context, ref Ref, state *conversation.State, last int64) error {
+// fold applies the events after state, up to last. A long fold leaves checkpoints behind it, so that
+// it is not needed twice.
+func (e *Engine) fold(ctx context.Context, ref Ref, head eventlog.Head, state *conversation.State, last int64) error {
+	long := last-state.Seq > checkpointEvery
 	for state.Seq < last {
-		page := eventlog.Range{First: state.Seq + 1, Last: min(last, state.Seq+foldPage)}
+		page := eventlog.Range{First: state.Seq + 1, Last: min(last, (state.Seq+1)|(eventlog.CheckpointSpan-1))}
 		events, err := e.store.Events(ctx, ref, page)
 		if err != nil {
 			return err
@@ -115,6 +115,9 @@ func (e *Engine) fold(ctx context.Context, ref Ref, state *conversation.State, l
 		}
 		for i := range events {
 			state.Apply(&events[i])
+		}
+		if long && (state.Seq < last || last == head.Seq) {
+			e.checkpoint(ref, head, state.Clone())
 		}
 	}
 	return nil
@@ -126,12 +129,8 @@ type checkpoint struct {
 	state *conversation.State
 }
 
-// checkpoint has the state saved, in the background, if it has passed a multiple of checkpointEvery.
-// One that is dropped is made up for by the next load.
-func (e *Engine) checkpoint(ref Ref, from int64, head eventlog.Head, state *conversation.State) {
-	if from/checkpointEvery == head.Seq/checkpointEvery {
-		return
-	}
+// checkpoint has a state saved in the background. One that is dropped is made up for by a later fold.
+func (e *Engine) checkpoint(ref Ref, head eventlog.Head, state *conversation.State) {
 	select {
 	case e.checkpoints <- checkpoint{ref, head, state}:
 	default:

@@ -32,9 +32,7 @@ func (e *Engine) complete(ctx context.Context, s *session, command conversation.
 		c.Prior = prior(c.ID)
 		command = c
 	case conversation.Erase:
-		if c.MessageID != "" {
-			c.Known, err = e.messageEvents(ctx, s.ref, s.state, c.MessageID)
-		}
+		c.Known, err = e.named(ctx, s, c.Erasure)
 		command = c
 	case conversation.Offer:
 		c.Standing, c.Elsewhere, err = e.offer(ctx, s, s.state.OfferTo(c.To))
@@ -63,6 +61,23 @@ func (e *Engine) messageEvents(ctx context.Context, ref Ref, state *conversation
 	return e.store.MessageEvents(ctx, ref, id, state.Seq)
 }
 
+// named returns what [conversation.Erase] needs to know of the events that it takes.
+func (e *Engine) named(ctx context.Context, s *session, x conversation.Erasure) ([]conversation.Event, error) {
+	switch {
+	case x.LogID != "":
+		var pending []int64
+		for i := range s.state.Queues {
+			for _, m := range s.state.Queues[i].Pending {
+				pending = append(pending, m.Text.Seq)
+			}
+		}
+		return e.Texts(ctx, s.ref, pending...)
+	case x.Seq > 0 && x.Seq <= s.state.Seq:
+		return e.Texts(ctx, s.ref, x.Seq)
+	}
+	return e.messageEvents(ctx, s.ref, s.state, x.MessageID)
+}
+
 func (e *Engine) offer(ctx context.Context, s *session, h *conversation.Handoff) (string, conversation.Elsewhere, error) {
 	if h == nil {
 		return "", nil, nil
@@ -77,12 +92,7 @@ func (e *Engine) offer(ctx context.Context, s *session, h *conversation.Handoff)
 
 // Elsewhere returns what the project's other sessions mean for the handoffs that state has on offer.
 func (e *Engine) Elsewhere(ctx context.Context, ref Ref, state *conversation.State) (conversation.Elsewhere, error) {
-	var agents []string
-	for _, h := range state.Handoffs {
-		if h.Phase == conversation.Offered {
-			agents = append(agents, h.To)
-		}
-	}
+	agents := state.OfferedTo()
 	if len(agents) == 0 || state.Session.Project == "" {
 		return conversation.Elsewhere{}, nil
 	}

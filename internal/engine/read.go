@@ -96,7 +96,7 @@ func (e *Engine) Transcript(ctx context.Context, ref Ref, before int64, limit in
 // settle reads on after a transcript's events until every fate is known, and then fills in the
 // texts of the messages that were edited.
 func (e *Engine) settle(ctx context.Context, ref Ref, t *conversation.Transcript, after, last int64) error {
-	for step := int64(16); t.Unsettled() && after < last; after, step = after+step, min(4*step, foldPage) {
+	for step := int64(16); t.Unsettled() && after < last; after, step = after+step, min(4*step, scanPage) {
 		events, err := e.store.Events(ctx, ref, eventlog.Range{First: after + 1, Last: min(last, after+step)})
 		if err != nil {
 			return err

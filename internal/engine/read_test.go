@@ -115,6 +115,16 @@ var _ = Describe("Reading", func() {
 		Expect(must(one.Send(ctx, ref, secret)).Fate.Phase).To(Equal(conversation.Answered), "a retry must not bring it back")
 	})
 
+	It("fails a message that is pending in the source when a fork erases it", func(ctx context.Context) {
+		must(one.Send(ctx, ref, message("first", "hello")))
+		must(one.Send(ctx, ref, message("pending", "the password")))
+		fork := newRef()
+		Expect(one.Fork(ctx, fork, conversation.Fork{Want: want(fork), From: conversation.ForkPoint{LogID: ref.LogID, Seq: 7}})).To(Succeed())
+		must(one.Do(ctx, fork, conversation.Erase{Erasure: conversation.Erasure{Seq: 6}, By: ana}))
+		Expect(one.Message(ctx, ref, message("pending", ""))).To(And(
+			HaveField("Payload.Erased", true), HaveField("Fate.Reason", conversation.MessageErased)))
+	})
+
 	It("erases what an agent wrote in an error or an approval along with that event", func(ctx context.Context) {
 		const echo = "you said 4242\x00"
 		for i, outcome := range []conversation.Outcome{

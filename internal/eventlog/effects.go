@@ -1,7 +1,6 @@
 package eventlog
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -15,7 +14,11 @@ import (
 const ifWon = ` EXISTS (SELECT FROM parley.logs WHERE id = $1 AND append_id = $2)`
 
 // lockTexts orders forks, erasures and purges within a namespace, so that no copy escapes an erasure.
-const lockTexts = `SELECT pg_advisory_xact_lock(hashtextextended('parley texts ' || $1, 0))`
+// Checkpoints hold copies too, and take shareTexts.
+const (
+	lockTexts  = `SELECT pg_advisory_xact_lock(hashtextextended('parley texts ' || $1, 0))`
+	shareTexts = `SELECT pg_advisory_xact_lock_shared(hashtextextended('parley texts ' || $1, 0))`
+)
 
 const (
 	createLog = `INSERT INTO parley.logs (id, namespace, lineage) VALUES ($1, $2, $1) ON CONFLICT DO NOTHING`
@@ -39,27 +42,6 @@ const (
 	addNotice = `
 		INSERT INTO parley.notices (log, seq, namespace, session, event) SELECT $1, $3, $4, $5, $6 WHERE` + ifWon + `
 		ON CONFLICT DO NOTHING`
-
-	// An event that a fork copied has the same seq and append id in every log of the lineage. The
-	// types in $8 have an agent's words in their payload too, and so in the checkpoints after them.
-	eraseTexts = `
-		WITH named AS (
-			SELECT seq, append_id FROM parley.events
-			WHERE log = $1 AND` + ifWon + ` AND (seq = $3 OR body IS NOT NULL AND (
-				message_id IN ($4, (SELECT message_id FROM parley.events WHERE log = $1 AND seq = $3))
-				OR (actor_kind, actor, on_behalf_of) = ($5, $6, $7)))
-		), blanked AS (
-			UPDATE parley.events e SET body = NULL, erased = true, payload = CASE
-				WHEN e.seq = $3 AND e.type = ANY($8)
-				THEN ((replace(e.payload, '\u0000', '\u0020')::jsonb - 'message') #- '{approval,summary}')::text
-				ELSE e.payload END
-			FROM named, parley.logs kin
-			WHERE kin.lineage = (SELECT lineage FROM parley.logs WHERE id = $1)
-			  AND e.log = kin.id AND e.seq = named.seq AND e.append_id = named.append_id
-			RETURNING e.log, e.seq, e.type
-		)
-		DELETE FROM parley.checkpoints c USING blanked b
-		WHERE b.seq = $3 AND b.type = ANY($8) AND c.log = b.log AND c.seq >= b.seq`
 )
 
 // slow reports whether the append works through a whole log, and so must not hold up others.
@@ -103,10 +85,8 @@ func (p *pendingAppend) queueAfter(b *pgx.Batch, o Options) error {
 				queue(recordActivation, e.Agent, e.Time)
 			}
 		case conversation.TextErased:
-			if x := e.Payload.Erasure; x.LogID == "" {
-				sender := cmp.Or(x.Sender, &conversation.Actor{})
-				queue(eraseTexts, x.Seq, x.MessageID, string(sender.Kind), sender.Name, sender.OnBehalfOf,
-					[]conversation.EventType{conversation.AgentError, conversation.TurnSuspended})
+			if sql, args := erasing(e.Payload.Erasure); sql != "" {
+				queue(sql, args...)
 			}
 		default:
 		}

@@ -1,7 +1,6 @@
 package eventlog
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -41,9 +40,7 @@ func columnsOf(batch []*pendingAppend) []any {
 			appends[row], seqs[row], times[row] = int32(i+1), e.Seq, e.Time
 			types[row], agents[row] = string(e.Type), e.Agent
 			kinds[row], actors[row], behalfs[row] = string(e.Actor.Kind), e.Actor.Name, e.Actor.OnBehalfOf
-			if rest[row] = p.payloads[j]; e.Payload.Text != "" {
-				messageIDs[row], bodies[row] = cmp.Or(e.Payload.MessageID, e.Payload.Handoff), []byte(e.Payload.Text)
-			}
+			messageIDs[row], rest[row], bodies[row] = e.TextID(), p.payloads[j], []byte(e.Payload.Text)
 			row++
 		}
 	}

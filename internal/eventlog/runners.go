@@ -32,8 +32,3 @@ func (s *Store) Beat(ctx context.Context, runner string) ([]Beat, error) {
 	}
 	return beats, err
 }
-
-// Resign removes a runner that has no turn left.
-func (s *Store) Resign(ctx context.Context, runner string) error {
-	return s.exec(ctx, `DELETE FROM parley.runners WHERE id = $1`, runner)
-}

@@ -22,12 +22,14 @@ var errTakenOver = errors.New("another runner has the turn")
 
 // A call is one run of a turn: from its start, its resumption or its recovery, to the agent's answer.
 type call struct {
-	ref    engine.Ref
-	agent  string
-	turn   int
-	run    int64
-	cancel context.CancelCauseFunc
-	draft  draft.Writer
+	ref   engine.Ref
+	agent string
+	turn  int
+	run   int64
+	// givenAt is when this runner got the turn.
+	givenAt time.Time
+	cancel  context.CancelCauseFunc
+	draft   draft.Writer
 
 	// The runner's lock guards these. state is the newest in which the run is open.
 	state    *conversation.State
@@ -39,7 +41,7 @@ type call struct {
 func (r *Runner) start(ref engine.Ref, state *conversation.State, q *conversation.Queue) {
 	ctx, cancel := context.WithCancelCause(r.alive)
 	c := &call{
-		ref: ref, agent: q.Agent, turn: q.Turn.Number, run: q.Turn.Run,
+		ref: ref, agent: q.Agent, turn: q.Turn.Number, run: q.Turn.Run, givenAt: state.Time,
 		state: state, cancel: cancel, draft: r.drafts.Open(ref.LogID, q.Turn.Run),
 	}
 	if q.Turn.StoppedBy != nil {
@@ -100,10 +102,10 @@ func (r *Runner) call(ctx context.Context, c *call, state *conversation.State) c
 	return outcome
 }
 
-// prompt is asked before each attempt. It takes the newest state, so that erased text stays unsent,
-// and a runner that may have lost its lease, say by being frozen, checks that the turn is still its own.
+// prompt is asked before each attempt. It takes the newest state, so that erased text stays unsent.
+// A runner that has been out of touch since it got the turn, say by being frozen, checks that it still has it.
 func (r *Runner) prompt(ctx context.Context, c *call, historyBytes int) (conversation.Prompt, error) {
-	if !r.leases.Held() {
+	if r.leases.ListeningSince().After(c.givenAt) {
 		// Loading has the runner observe the log, and so cancels the call if the turn is gone.
 		if _, err := r.engine.State(ctx, c.ref); err != nil {
 			return conversation.Prompt{}, err

@@ -103,13 +103,6 @@ func (l *Leases) Remaining(runner string) time.Duration {
 	return max(0, Lease-min(l.last.Sub(seen.at), l.last.Sub(l.since)))
 }
 
-// Held reports whether this runner's own lease is certainly still good.
-func (l *Leases) Held() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.held()
-}
-
 func (l *Leases) held() bool { return !l.since.IsZero() && time.Since(l.last) <= maxGap }
 
 // ListeningSince is when this replica last came into touch with Postgres, or now if it is not.

@@ -76,7 +76,7 @@ func (v *reviewer) messageDeletion(ctx context.Context, r messageRequest) (patch
 	} else {
 		_, err = v.Engine.Send(ctx, objects.Ref(s), send)
 	}
-	if reason := conversation.ReasonOf(err); reason == conversation.MessageIDConflict || reason != "" && logged == nil {
+	if reason := conversation.ReasonOf(err); reason == conversation.MessageIDConflict || reason != "" && !reason.Temporary() && logged == nil {
 		return nil, nil // the log does not take this object, so there is nothing to cancel
 	}
 	return nil, err

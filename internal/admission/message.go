@@ -45,14 +45,18 @@ func (v *reviewer) message(ctx context.Context, r messageRequest) (patch, error)
 	return append(setOwners(m), set("/spec/sender", m.Spec.Sender), set("/spec/stamp", m.Spec.Stamp)), nil
 }
 
-// messageStamp keeps a new Message's id and log, so that a restored one finds itself in that log and
-// is not sent again. Who sent it, and when, are never the client's to say.
+// messageStamp keeps the stamp of a restored Message, so that it finds itself in its log and has the
+// fate that it had. Who sent it is never the client's to say, nor is a time that has yet to come.
 func (v *reviewer) messageStamp(r messageRequest) (sender string, stamp v1alpha1.MessageStamp) {
 	if !r.creates() {
 		return r.old.Spec.Sender, r.old.Spec.Stamp
 	}
 	stamp = r.new.Spec.Stamp
-	stamp.ID, stamp.At = cmp.Or(stamp.ID, rand.Text()), v.clock.stamp(time.Now())
+	restored := stamp.ID != "" && stamp.LogID != "" && !stamp.At.IsZero()
+	if now := v.clock.stamp(time.Now()); !restored || now.Before(&stamp.At) {
+		stamp.At = now
+	}
+	stamp.ID = cmp.Or(stamp.ID, rand.Text())
 	return r.UserInfo.Username, stamp
 }
 

@@ -69,7 +69,7 @@ var _ = Describe("a Message", func() {
 			restored := &v1alpha1.Message{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: m.Name}, Spec: m.Spec}
 			restored.Spec.Stamp.ReopenCount = 5
 			create(ctx, maintainer, restored)
-			Expect(restored.Spec.Stamp).To(And(HaveField("ID", m.Spec.Stamp.ID), HaveField("ReopenCount", BeZero())))
+			Expect(restored.Spec.Stamp).To(And(HaveField("ID", m.Spec.Stamp.ID), HaveField("At", m.Spec.Stamp.At), HaveField("ReopenCount", BeZero())))
 			await(ctx, restored, v1alpha1.MessageCancelled)
 			Expect(events(ctx, s, conversation.MessageSent)).To(HaveLen(1))
 		})

@@ -28,15 +28,19 @@ func (v *reviewer) session(ctx context.Context, r sessionRequest) (patch, error)
 		}
 	}
 	s, adopting := r.new, adopts(r)
-	s.Spec.Stamps = stamps(r, &v1alpha1.Stamp{By: r.UserInfo.Username, At: v.clock.stamp(time.Now())})
+	var (
+		asItStands bool
+		err        error
+	)
+	if adopting {
+		if asItStands, err = v.checkAdoption(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	s.Spec.Stamps = stamps(r, &v1alpha1.Stamp{By: r.UserInfo.Username, At: v.clock.stamp(time.Now())}, asItStands)
 	s.Spec.LogID = cmp.Or(s.Spec.LogID, r.old.Spec.LogID, string(uuid.NewUUID()))
 
-	err := v.checkChange(ctx, r)
-	switch {
-	case err != nil:
-	case adopting:
-		err = v.checkAdoption(ctx, s)
-	case forks(r):
+	if err = v.checkChange(ctx, r); err == nil && forks(r) && !adopting {
 		s.Spec.Stamps.ForkLogID, err = v.forkSource(ctx, s)
 	}
 	if err != nil {
@@ -81,12 +85,12 @@ func sessionRights(r sessionRequest) (rights []right) {
 }
 
 // stamps starts from those already stored, whatever the client sent, and adds what this request asks.
-func stamps(r sessionRequest, now *v1alpha1.Stamp) v1alpha1.SessionStamps {
+func stamps(r sessionRequest, now *v1alpha1.Stamp, asItStands bool) v1alpha1.SessionStamps {
 	was, is := &r.old.Spec, &r.new.Spec
 	s := was.Stamps
 	s.Create = cmp.Or(s.Create, now)
-	if adopts(r) {
-		return s // the log is taken as it stands, so this spec asks nothing of it
+	if asItStands {
+		return s // this spec asks nothing of the log that it takes
 	}
 	if !r.creates() && is.ReopenCount != was.ReopenCount {
 		s.Reopen = now
@@ -140,21 +144,28 @@ func (v *reviewer) awaitRecorded(ctx context.Context, s *v1alpha1.Session) error
 }
 
 // checkAdoption refuses a log that another Session has, that is another namespace's, or that was purged.
-func (v *reviewer) checkAdoption(ctx context.Context, s *v1alpha1.Session) error {
+// It reports whether the log exists, where the spec would otherwise close it or activate execution.
+func (v *reviewer) checkAdoption(ctx context.Context, s *v1alpha1.Session) (exists bool, _ error) {
 	var holders v1alpha1.SessionList
 	err := v.find.Live.List(ctx, &holders, client.InNamespace(s.Namespace), client.MatchingFields{objects.ByLog: s.Spec.LogID})
 	if err != nil {
-		return fmt.Errorf("looking for a Session with this logID: %w", err)
+		return false, fmt.Errorf("looking for a Session with this logID: %w", err)
 	}
 	for _, holder := range holders.Items {
 		if holder.Name != s.Name { // the API server itself refuses a name that is taken
-			return conversation.Refuse(conversation.LogInUse, "the Session %s has this log; delete it first", holder.Name)
+			return false, conversation.Refuse(conversation.LogInUse, "the Session %s has this log; delete it first", holder.Name)
 		}
 	}
-	return advice(ctx, func(ctx context.Context) error {
-		_, err := v.Engine.State(ctx, objects.Ref(s))
+	look := func(ctx context.Context) error {
+		state, err := v.Engine.State(ctx, objects.Ref(s))
+		exists = err == nil && state.Seq > 0
 		return err
-	})
+	}
+	if s.Spec.State == v1alpha1.StateActive && !s.Spec.ExecutionActivated {
+		return false, advice(ctx, look)
+	}
+	err = look(ctx)
+	return exists, err
 }
 
 // forkSource pins the fork to the log that its reader was checked for, whatever later takes that name.

@@ -124,6 +124,11 @@ var _ = Describe("a Session", func() {
 		}).Should(Equal("session.parley.dev/" + executing.Name + "\n"))
 	})
 
+	It("closes a new log that it names, if its spec says so", func(ctx context.Context) {
+		pinned := session(v1alpha1.SessionSpec{LogID: "00000000-0000-4000-8000-00000000000c", State: v1alpha1.StateClosed})
+		Expect(create(ctx, maintainer, pinned).Spec.Stamps.Close).To(HaveField("By", "maintainer"))
+	})
+
 	Describe("with an old logID", func() {
 		var heir *v1alpha1.Session
 		BeforeEach(func(ctx context.Context) {

@@ -2092,6 +2092,8 @@ spec:
             secretKeyRef:
               key: url
               name: parley-database
+        - name: GOMEMLIMIT
+          value: 900MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:
@@ -2214,8 +2216,9 @@ webhooks:
       port: 9443
   failurePolicy: Fail
   matchConditions:
-  - expression: request.operation == "CREATE" || object.spec != oldObject.spec
-    name: spec-is-new
+  - expression: request.operation == "CREATE" || object.spec != oldObject.spec ||
+      object.metadata.?ownerReferences.orValue([]).exists(o, !(o in oldObject.metadata.?ownerReferences.orValue([])))
+    name: spec-or-owner-is-new
   name: sessions.parley.dev
   rules:
   - apiGroups:
@@ -2262,6 +2265,10 @@ webhooks:
       path: /agentqueues
       port: 9443
   failurePolicy: Fail
+  matchConditions:
+  - expression: request.operation == "CREATE" || object.metadata.?ownerReferences.orValue([]).exists(o,
+      !(o in oldObject.metadata.?ownerReferences.orValue([])))
+    name: it-or-its-owner-is-new
   name: agentqueues.parley.dev
   rules:
   - apiGroups:
@@ -2270,6 +2277,7 @@ webhooks:
     - v1alpha1
     operations:
     - CREATE
+    - UPDATE
     resources:
     - agentqueues
   sideEffects: None

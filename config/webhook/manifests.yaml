@@ -17,9 +17,10 @@ webhooks:
     operations: [CREATE, UPDATE]
   matchConditions:
   # Labels and finalizers can be changed while Parley is down.
-  - name: spec-is-new
+  - name: spec-or-owner-is-new
     expression: >-
-      request.operation == "CREATE" || object.spec != oldObject.spec
+      request.operation == "CREATE" || object.spec != oldObject.spec ||
+      object.metadata.?ownerReferences.orValue([]).exists(o, !(o in oldObject.metadata.?ownerReferences.orValue([])))
 - name: messages.parley.dev
   admissionReviewVersions: [v1]
   clientConfig:
@@ -47,7 +48,12 @@ webhooks:
   - apiGroups: [parley.dev]
     apiVersions: [v1alpha1]
     resources: [agentqueues]
-    operations: [CREATE]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: it-or-its-owner-is-new
+    expression: >-
+      request.operation == "CREATE" ||
+      object.metadata.?ownerReferences.orValue([]).exists(o, !(o in oldObject.metadata.?ownerReferences.orValue([])))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

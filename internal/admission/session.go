@@ -76,6 +76,7 @@ func sessionRights(r sessionRequest) (rights []right) {
 		v1alpha1.VerbBudget, "raise or remove tokenBudget", "parley-maintainer")
 	takes(is.DeletionPolicy == v1alpha1.DeletionPurge && was.DeletionPolicy != v1alpha1.DeletionPurge,
 		v1alpha1.VerbPurge, "set deletionPolicy to Purge", "parley-admin")
+	takes(!r.creates() && len(newOwners(r.old, r.new)) > 0, "delete", "give this session an owner", "parley-maintainer")
 	if forks(r) {
 		rights = append(rights, right{authorizationv1.ResourceAttributes{
 			Verb: "get", Group: chat.Group, Resource: "sessions", Subresource: "log", Name: is.ForkFrom.Session,

@@ -95,6 +95,14 @@ var _ = Describe("A session", func() {
 		s.fate(ctx, "left", chat.Answered)
 	})
 
+	It("cannot be handed to the garbage collector by a developer", func(ctx context.Context) {
+		s := newScene(ctx)
+		const gone = `{"metadata":{"ownerReferences":[{"apiVersion":"parley.dev/v1alpha1","kind":"Session","name":"demo","uid":"gone"}]}}`
+		for _, object := range []string{"session/demo", "agentqueue/demo-po"} {
+			Expect(errOf(s.ana.kubectl(ctx, "patch", object, "--type=merge", "-p", gone))).To(MatchError(ContainSubstring(`the verb "delete"`)))
+		}
+	})
+
 	It("costs the API server no write at rest, with 200 others", func(ctx context.Context) {
 		s := newScene(ctx)
 		for i := range 200 {

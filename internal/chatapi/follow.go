@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"sync"
 	"time"
 
 	"parley.dev/parley/api/chat"
@@ -117,12 +118,19 @@ func (f *follower) recheck(ctx context.Context) error {
 // sendEvents sends one page. A read that fails for now is left to the next check, because a browser
 // that was refused during an outage would never come back.
 func (f *follower) sendEvents(ctx context.Context) (more bool, err error) {
-	page, err := f.nextPage(ctx)
+	// The place is kept until the page is counted as an answer, or every follower of a large reply
+	// could hold a copy of it at once.
+	if err := f.pages.enter(ctx); err != nil {
+		return errors.Is(err, errLineTooLong), nil
+	}
+	leave := sync.OnceFunc(f.pages.leave)
+	defer leave()
+	page, err := f.watch.Events(ctx, f.after, followPage)
 	switch {
 	case conversation.ReasonOf(err) == conversation.LogPurged:
 		return false, err
 	case err != nil:
-		return errors.Is(err, errLineTooLong), nil
+		return false, nil //nolint:nilerr // left to the next check
 	case page.State.Seq < f.after, f.action.Resource == sessions && page.State.Session.Name != f.action.Name:
 		return false, errLogReplaced // restored from a backup, or taken by another Session
 	}
@@ -136,7 +144,12 @@ func (f *follower) sendEvents(ctx context.Context) (more bool, err error) {
 			return false, err
 		}
 	}
-	if err := f.write(frames); err != nil {
+	release, err := f.holdAnswer(frames)
+	if leave(); err != nil {
+		return false, err
+	}
+	err = f.write(frames)
+	if release(); err != nil {
 		return false, err
 	}
 	if f.lagging = page.More; f.lagging {
@@ -144,14 +157,6 @@ func (f *follower) sendEvents(ctx context.Context) (more bool, err error) {
 	}
 	f.track(page.State)
 	return false, f.sendDeltas()
-}
-
-func (f *follower) nextPage(ctx context.Context) (engine.Page, error) {
-	if err := f.pages.enter(ctx); err != nil {
-		return engine.Page{}, err
-	}
-	defer f.pages.leave()
-	return f.watch.Events(ctx, f.after, followPage)
 }
 
 // track follows the drafts of exactly the runs that are open in s. So a fragment never comes before
@@ -189,6 +194,11 @@ func (f *follower) sendDeltas() error {
 			}
 		}
 	}
+	release, err := f.holdAnswer(frames)
+	if err != nil {
+		return err
+	}
+	defer release()
 	return f.write(frames)
 }
 
@@ -203,11 +213,6 @@ func (f *follower) write(frames *bytes.Buffer) error {
 	if frames.Len() == 0 {
 		return nil
 	}
-	release, err := f.holdAnswer(frames)
-	if err != nil {
-		return err
-	}
-	defer release()
 	f.lastWrite = time.Now()
 	c := http.NewResponseController(f.w)
 	// The deadline outlasts the silence before the next write, which moves it on.

@@ -85,7 +85,7 @@ func (h *Hub) flush(ctx context.Context) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, c := range chunks {
-		if d := h.drafts[c.Run]; d != nil {
+		if d := h.drafts[c.Run]; d != nil && d.writing { // if not, it may be a new one that a late reader made
 			d.stored = c.End
 		}
 	}

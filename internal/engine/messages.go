@@ -67,5 +67,8 @@ func (e *Engine) entry(ctx context.Context, ref Ref, state *conversation.State, 
 		}
 	}
 	err := e.settle(ctx, ref, t, last, state.Seq)
+	if err == nil {
+		err = e.presentText(ctx, ref, &t.Entries[0])
+	}
 	return t.Entries[0], err
 }

@@ -89,12 +89,24 @@ func (e *Engine) Transcript(ctx context.Context, ref Ref, before int64, limit in
 	for i := range slices.Backward(events) {
 		t.Add(&events[i])
 	}
-	err = e.settle(ctx, ref, t, last, state.Seq)
-	return Transcript{Entries: t.Entries, First: last - int64(len(events)) + 1, State: state}, err
+	if err := e.settle(ctx, ref, t, last, state.Seq); err != nil {
+		return Transcript{}, err
+	}
+	page := Transcript{Entries: t.Entries, First: last - int64(len(events)) + 1, State: state}
+	for i, room := len(t.Entries)-1, pageBytes; i >= 0; i-- {
+		if room < 0 { // edits have made the texts larger than those that were read
+			page.Entries, page.First = t.Entries[i+1:], t.Entries[i].Seq+1
+			break
+		}
+		if err := e.presentText(ctx, ref, &t.Entries[i]); err != nil {
+			return Transcript{}, err
+		}
+		room -= len(t.Entries[i].Payload.Text)
+	}
+	return page, nil
 }
 
-// settle reads on after a transcript's events until every fate is known, and then fills in the
-// texts of the messages that were edited.
+// settle reads on after a transcript's events until every fate is known.
 func (e *Engine) settle(ctx context.Context, ref Ref, t *conversation.Transcript, after, last int64) error {
 	for step := int64(16); t.Unsettled() && after < last; after, step = after+step, min(4*step, scanPage) {
 		events, err := e.store.Events(ctx, ref, eventlog.Range{First: after + 1, Last: min(last, after+step)})
@@ -105,14 +117,17 @@ func (e *Engine) settle(ctx context.Context, ref Ref, t *conversation.Transcript
 			t.Settle(&events[i])
 		}
 	}
-	for i := range t.Entries {
-		if m := &t.Entries[i]; m.Fate != nil && m.Fate.EditSeq > 0 {
-			edit, err := e.withText(ctx, ref, m.Fate.EditSeq)
-			if err != nil {
-				return err
-			}
-			m.Payload.Text, m.Payload.Erased = edit.Payload.Text, edit.Payload.Erased
-		}
-	}
 	return nil
+}
+
+// presentText gives a message that was edited its newest text.
+func (e *Engine) presentText(ctx context.Context, ref Ref, m *conversation.Entry) error {
+	if m.Fate == nil || m.Fate.EditSeq == 0 {
+		return nil
+	}
+	edit, err := e.withText(ctx, ref, m.Fate.EditSeq)
+	if err == nil {
+		m.Payload.Text, m.Payload.Erased = edit.Payload.Text, edit.Payload.Erased
+	}
+	return err
 }

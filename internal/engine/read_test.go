@@ -83,6 +83,21 @@ var _ = Describe("Reading", func() {
 		Expect(one.log(ctx, ref)).To(HaveLen(19))
 	})
 
+	It("ends a transcript early when edits have made its texts large", func(ctx context.Context) {
+		ids := strings.Fields("a b c d e f g h")
+		must(one.Send(ctx, ref, message("first", "hello")))
+		for _, id := range ids {
+			must(one.Send(ctx, ref, message(id, id)))
+		}
+		before := must(one.State(ctx, ref)).Seq + 1
+		for _, id := range ids {
+			must(one.Do(ctx, ref, conversation.Edit{ID: id, By: ana, Text: strings.Repeat(id, conversation.MaxTextBytes)}))
+		}
+		page := must(one.Transcript(ctx, ref, before, 1000))
+		Expect(page.Entries).To(HaveLen(5))
+		Expect(must(one.Transcript(ctx, ref, page.First, 1000)).Entries).To(HaveLen(5), "first, its turn, and a to c")
+	})
+
 	It("wakes a follower on another replica, by polling alone", func(ctx context.Context) {
 		watch := start(url).Watch(ref)
 		defer watch.Close()

@@ -82,9 +82,11 @@ func (s *Session) Heartbeat(ctx context.Context) error {
 	return err
 }
 
-// Offer offers one agent's work to another. Repeating an offer returns it.
+// Offer offers one agent's work to another. Repeating an offer returns it, until it is accepted.
 func (s *Session) Offer(ctx context.Context, r HandoffRequest) (*Handoff, error) {
-	return do[Handoff](ctx, s.client, s.post("/handoffs", r))
+	offer := s.post("/handoffs", r)
+	offer.once = true
+	return do[Handoff](ctx, s.client, offer)
 }
 
 // Accept takes up a handoff: its agent becomes active and is sent the summary, as a message with

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -24,8 +25,12 @@ func (p *plugin) sendCommand() *cobra.Command {
 				return err
 			}
 			session := p.session(args[0])
+			request.ID = cmp.Or(request.ID, chat.NewID())
 			receipt, err := session.Send(ctx, request)
 			if err != nil {
+				if reason := chat.ReasonOf(err); reason == "" || reason == chat.Unavailable {
+					p.note("the message may have been accepted; to be safe, send it again with --id %s", request.ID)
+				}
 				return err
 			}
 			if !wait.asked {

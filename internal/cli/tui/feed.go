@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"parley.dev/parley/api/chat"
@@ -38,7 +39,15 @@ func follow(ctx context.Context, session *chat.Session, tell func(func(*model)))
 		return err
 	}
 	head, t := now.Seq, newTimeline(now)
-	for e, err := range session.Events(ctx, max(0, head-history)) {
+	after := max(0, head-history)
+	for _, id := range pendingAt(&now.State, after) {
+		sent, err := session.Message(ctx, id)
+		if err != nil {
+			return err
+		}
+		t.show(&sent.Event)
+	}
+	for e, err := range session.Events(ctx, after) {
 		if err != nil {
 			return err
 		}
@@ -80,4 +89,20 @@ func beat(ctx context.Context, session *chat.Session, timeout time.Duration) {
 			return
 		}
 	}
+}
+
+// pendingAt lists the messages that were pending at a past seq, and are now pending or being read.
+func pendingAt(s *chat.State, seq int64) (ids []string) {
+	for i := range s.Queues {
+		messages := s.Queues[i].Pending
+		if t := s.Queues[i].Turn; t != nil && t.Seq > seq && t.Continues == nil {
+			messages = slices.Concat(t.Messages, messages)
+		}
+		for _, m := range messages {
+			if m.Seq <= seq {
+				ids = append(ids, m.ID)
+			}
+		}
+	}
+	return ids
 }

@@ -48,7 +48,7 @@ test: tools ## Run the unit, controller and end-to-end tests under the race dete
 interop: tools ## Test against llama.cpp, an A2A server, PgBouncer and a browser
 	@hack/tools.sh llama pgbouncer chromium
 	npm ci --prefix hack/a2a-agent --no-audit --no-fund --no-update-notifier
-	go test -race -timeout 20m -tags interop -run Interop $$(git grep -l '^//go:build interop' -- '*_test.go' | xargs -n 1 dirname | sort -u | sed 's|^|./|') $(ARGS)
+	go test -race -timeout 20m -tags interop -run Interop ./internal/e2e $(ARGS)
 
 .PHONY: chaos
 chaos: tools ## Inject faults under load, then check the history
@@ -67,12 +67,14 @@ lint: ## Run golangci-lint
 	"$(TOOLS)/golangci-lint" run $(PKGS)
 
 .PHONY: verify
-verify: ## Fail if generated files or go.mod are stale, or the linter objects
+verify: ## Fail if generated files or go.mod are stale, or a linter objects
 	@hack/unchanged.sh $(MAKE) --no-print-directory generate
 	go mod tidy -diff
 	go -C hack/bench mod tidy -diff
 	@$(MAKE) --no-print-directory lint
 	cd hack/bench && "$(TOOLS)/golangci-lint" run
+	npm ci --prefix internal/console --no-audit --no-fund --no-update-notifier
+	npm run --prefix internal/console --no-update-notifier check
 
 ##@ Generate and release
 

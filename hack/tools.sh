@@ -18,7 +18,7 @@ describe() {
 	manifests) packages="kustomize=5.8.1 kubernetes-helm=4.2.0" programs="kustomize helm" ;;
 	lint) packages="golangci-lint=2.12.2" programs="golangci-lint" ;;
 	llama) packages="llama.cpp=9222=cpu*" programs="llama-server" ;;
-	temporal) packages="temporalio-cli" programs="temporal" ;;
+	temporal) packages="temporalio-cli=1.7.0" programs="temporal" ;;
 	pgbouncer) packages="" programs="pgbouncer" ;;
 	chromium) packages="" programs="chromium" ;;
 	*) fail "unknown group '$1': use kubernetes, postgres, manifests, lint, llama, temporal, pgbouncer or chromium" ;;

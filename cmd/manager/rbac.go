@@ -7,6 +7,7 @@ package main
 // +kubebuilder:rbac:groups="",resources=secrets;namespaces,verbs=get
 
 // The reconcilers write status, finalizers and owner references, and delete finished Messages.
+// Some clusters let only those who may delete an object set its owner.
 // +kubebuilder:rbac:groups=parley.dev,resources=sessions;agentqueues;messages,verbs=patch;update
 // +kubebuilder:rbac:groups=parley.dev,resources=agentqueues;messages,verbs=delete
 // +kubebuilder:rbac:groups=parley.dev,resources=sessions/status;agentqueues/status;messages/status;agentbackends/status,verbs=patch;update

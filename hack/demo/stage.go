@@ -48,8 +48,8 @@ func (s *stage) refused(who *controlplane.User, args ...string) output {
 }
 
 // apply shows manifests and applies them.
-func (s *stage) apply(who *controlplane.User, manifests string) output {
-	return s.run(who, true, manifests, []string{"apply", "-f", "-"})
+func (s *stage) apply(who *controlplane.User, manifests string) {
+	s.run(who, true, manifests, []string{"apply", "-f", "-"})
 }
 
 func (s *stage) wait(who *controlplane.User, condition string, objects ...string) {

@@ -74,7 +74,7 @@ func (s *story) overflow() {
 
 func (s *story) cancel() {
 	s.say("Bob tries to cancel one of them. Only its sender can.")
-	s.refused(s.bob, "delete", "message", "three").shows(1, "NotSender")
+	s.refused(s.bob, "delete", "message", "three").shows(1, `\(NotSender\)`)
 	s.kubectl(s.ana, "patch", "message", "three", "--type=merge", "-p", `{"spec":{"cancelled":true}}`)
 	s.wait(s.ana, "jsonpath={.status.pending}=9", "agentqueue/demo-po")
 }

@@ -51,7 +51,7 @@ func run() (err error) {
 
 	fmt.Printf(`Ready. Logs and data are in %s. In another terminal:
 
-  source %s
+  source "%s"
   kubectl apply -f config/samples/quickstart
   kubectl get parley
 

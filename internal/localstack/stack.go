@@ -79,7 +79,7 @@ type Stack struct {
 func Start(ctx context.Context, o Options) (*Stack, error) {
 	s := &Stack{options: o, DatabaseURL: o.DatabaseURL}
 	for _, step := range []func(context.Context) error{
-		s.build, s.openDir, s.startPostgres, s.startCluster, s.startService, s.install,
+		s.openDir, s.build, s.startPostgres, s.startCluster, s.startService, s.install,
 		s.startReplicas, s.startDemoAgent, s.AwaitReady, s.startControllers, s.writeEnv,
 	} {
 		if err := step(ctx); err != nil {

@@ -22,7 +22,7 @@ import (
 )
 
 // messageReconciler shows each Message its fate, and deletes those that have had their time or whose
-// text is erased. Getting a Message into the log is the AgentQueue reconciler's work.
+// text is erased or purged. Getting a Message into the log is the AgentQueue reconciler's work.
 type messageReconciler struct{ *leader }
 
 func (r messageReconciler) setup(mgr manager.Manager) error {
@@ -51,6 +51,8 @@ func (r messageReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 	a, err := r.account(ctx, m, receipt)
 	expires := r.expiry(m)
 	switch {
+	case conversation.ReasonOf(err) == conversation.LogPurged && (finished(m) || m.Status.Seq > 0):
+		return r.result(time.Time{}, r.delete(ctx, m)) // it holds a copy of what was purged
 	case err != nil:
 		return r.result(time.Time{}, err, r.reportObstacle(ctx, m, err))
 	case a != nil && a.erased, !expires.IsZero() && time.Now().After(expires):
@@ -77,8 +79,6 @@ func (r messageReconciler) account(ctx context.Context, m *v1alpha1.Message, rec
 	}
 	state, err := r.Engine.Cached(ctx, ref)
 	switch {
-	case conversation.ReasonOf(err) == conversation.LogPurged && finished(m):
-		return &account{erased: true}, nil
 	case err != nil:
 		return nil, err
 	case finished(m) && m.Status.ObservedGeneration == m.Generation && m.Status.ObservedErasure == state.ErasedSeq:

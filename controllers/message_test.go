@@ -189,7 +189,7 @@ var _ = Describe("A Message", func() {
 		Eventually(latest(unrecorded)).Should(inPhase("Refused"))
 		restart(setup{follower: true})
 		do(session, conversation.Erase{Erasure: conversation.Erasure{Sender: new(conversation.User(kept.Spec.Sender))}, By: admin})
-		do(session, conversation.Erase{Erasure: conversation.Erasure{Seq: 1}, By: admin})
+		do(session, conversation.Erase{Erasure: conversation.Erasure{Seq: logged(session, conversation.AgentResponded)[1].Seq}, By: admin})
 		parley.lead()
 		Eventually(func() ([]v1alpha1.Message, error) {
 			var left v1alpha1.MessageList

@@ -101,6 +101,7 @@ var _ = Describe("A Session", func() {
 
 	It("closes a whole heartbeatTimeout after its last ping", func() {
 		session, _ := converse(v1alpha1.SessionSpec{})
+		Consistently(latest(session)).Should(inPhase("Active"), "so that the ping is well after the start")
 		pinged := time.Now()
 		Expect(parley.store.Ping(ctx, objects.Ref(session))).To(Succeed())
 		patchSpec(session, `"heartbeatTimeout":"1s"`)
@@ -192,14 +193,19 @@ var _ = Describe("A Session", func() {
 	})
 
 	It("loses its log, and the Messages that quote it, once it has been closed for longer than the retention", func() {
-		session, _ := converse(v1alpha1.SessionSpec{})
+		session, queue := converse(v1alpha1.SessionSpec{})
 		active := create(newSession("active", v1alpha1.SessionSpec{}))
 		m := say("hello", "one")
 		Eventually(latest(m)).Should(inPhase("Answered"))
+		patchSpec(queue, `"hold":true`)
+		Eventually(latest(queue)).Should(beReady())
+		pending := say("pending", "two")
+		Eventually(latest(pending)).Should(inPhase("Queued"))
 		restart(setup{Options: controllers.Options{Retention: time.Millisecond}})
 		patchSpec(session, `"state":"Closed"`)
 		Eventually(latest(session)).Should(have("Ready", "False LogPurged"))
 		Eventually(gone(m)).Should(BeTrue())
+		Eventually(gone(pending)).Should(BeTrue())
 		Expect(stateOf(active)()).To(HaveField("Phase", conversation.Active))
 		Expect(k8s.Delete(ctx, session)).To(Succeed())
 		Eventually(gone(session)).Should(BeTrue())

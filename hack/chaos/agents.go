@@ -1,0 +1,103 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"parley.dev/parley/hack/chaos/history"
+)
+
+// The agents in every session. The slow one keeps turns open and messages pending when a fault strikes.
+var agentNames = []string{"quick", "slow"}
+
+// A mood is how an agent treats a call.
+type mood int
+
+const (
+	well mood = iota
+	hanging
+	failing
+)
+
+// agents is the webhook behind every AgentBackend. It records each call that it takes on.
+type agents struct {
+	mu    sync.Mutex
+	rand  *rand.Rand
+	moods map[string]mood
+	// calls are by session.
+	calls map[string][]history.Call
+}
+
+func newAgents(seed uint64) *agents {
+	return &agents{rand: rand.New(rand.NewPCG(seed, 0)), moods: map[string]mood{}, calls: map[string][]history.Call{}}
+}
+
+func (a *agents) set(agent string, m mood) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.moods[agent] = m
+}
+
+func (a *agents) callsIn(session string) []history.Call {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clip(a.calls[session])
+}
+
+func (a *agents) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var call struct {
+		history.Call
+		Session string `json:"session"`
+	}
+	// Only a body that was read to its end lets the server notice that the manager has hung up.
+	if body, err := io.ReadAll(r.Body); err != nil || json.Unmarshal(body, &call) != nil {
+		http.Error(w, "the turn is incomplete", http.StatusBadRequest)
+		return
+	}
+
+	a.mu.Lock()
+	mood, roll := a.moods[call.Agent], a.rand.IntN(100)
+	busy := mood == failing && roll < 25
+	if mood == well {
+		call.Reply = fmt.Sprintf("reply %d in %s", len(a.calls[call.Session]), call.Session)
+	}
+	if !busy {
+		a.calls[call.Session] = append(a.calls[call.Session], call.Call)
+	}
+	a.mu.Unlock()
+
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	switch {
+	case busy:
+		http.Error(w, "busy", http.StatusTooManyRequests)
+	case mood == hanging:
+		<-r.Context().Done()
+	case mood == well:
+		answer(w, r, &call.Call, roll)
+	case roll < 50:
+		http.Error(w, "failing", http.StatusInternalServerError)
+	case roll < 75:
+		fmt.Fprintln(w, `{"delta": "a stream that ends early"}`)
+	default:
+		panic(http.ErrAbortHandler) // hangs up with no answer, which must not be taken for "not started"
+	}
+}
+
+func answer(w http.ResponseWriter, r *http.Request, call *history.Call, roll int) {
+	if call.Agent == "slow" {
+		fmt.Fprintln(w, `{"delta": "reply"}`)
+		_ = http.NewResponseController(w).Flush() // a manager that is gone ends the pause
+		pause(r.Context(), time.Duration(roll)*10*time.Millisecond)
+	}
+	approval := ""
+	if roll%33 == 1 && call.Decision.Approval == "" {
+		approval = `, "approval": {"summary": "go on?"}`
+	}
+	fmt.Fprintf(w, `{"text": %q, "usage": {"inputTokens": 3, "outputTokens": 7}%s}`+"\n", call.Reply, approval)
+}

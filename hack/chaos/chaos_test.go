@@ -1,0 +1,43 @@
+package main
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+// TestShortRun asserts safety and progress, and nothing about speed.
+func TestShortRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes over a minute")
+	}
+	o := options{seed: 1, messages: 1500, faults: 14, duration: time.Minute, sessions: 12, kinds: kindNames()}
+	f, err := run(t.Context(), o, t.Output())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f.granted["send"] < o.messages || f.calls == 0 {
+		t.Errorf("%d messages were acknowledged and %d calls made; want at least %d and 1", f.granted["send"], f.calls, o.messages)
+	}
+	for _, op := range []string{"apply", "repeat", "cancel", "edit", "erase", "stop", "close", "reopen"} {
+		if f.granted[op] == 0 {
+			t.Errorf("no %s was acknowledged, so the load has stopped testing it", op)
+		}
+	}
+}
+
+func TestPlan(t *testing.T) {
+	o := options{seed: 7, faults: len(kinds), duration: time.Minute, kinds: kindNames()}
+	faults := plan(o)
+	for _, name := range o.kinds {
+		if !slices.ContainsFunc(faults, func(f fault) bool { return f.kind == name }) {
+			t.Errorf("the plan has no %s", name)
+		}
+	}
+	if !slices.Equal(faults, plan(o)) {
+		t.Error("one seed gives two plans")
+	}
+	if o.seed++; slices.Equal(faults, plan(o)) {
+		t.Error("two seeds give one plan")
+	}
+}

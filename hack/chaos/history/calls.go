@@ -1,0 +1,63 @@
+package history
+
+import "slices"
+
+// erasedText is what an agent reads in place of a text that was erased.
+const erasedText = "[erased]"
+
+// checkCalls holds what the agents received against the log.
+func (c *checker) checkCalls() {
+	type run struct {
+		turn     *turn
+		approval string
+	}
+	seen, replies, newest := map[run]bool{}, map[*turn]string{}, map[string]int{}
+	for i := range c.Calls {
+		call := &c.Calls[i]
+		turns := c.queue(call.Agent).turns
+		if call.Turn < 1 || call.Turn > len(turns) {
+			c.report(ReadForbidden, "%s was sent turn %d, which is not in the log", call.Agent, call.Turn)
+			continue
+		}
+		t := turns[call.Turn-1]
+		this := run{t, call.Decision.Approval}
+		if seen[this] || t.start.Seq <= c.inherited {
+			c.report(SentTwice, "%s was sent turn %d again", call.Agent, call.Turn)
+		}
+		// The call of a turn that was given up may still be on its way. That of an answered turn is not.
+		if t.answered() && newest[call.Agent] > call.Turn {
+			c.report(TwoTurns, "%s was sent turn %d before it answered turn %d", call.Agent, newest[call.Agent], call.Turn)
+		}
+		seen[this], replies[t], newest[call.Agent] = true, call.Reply, max(newest[call.Agent], call.Turn)
+		c.checkCall(call, t)
+	}
+	for agent, q := range c.queues {
+		for _, t := range q.turns {
+			if t.answered() && t.start.Seq > c.inherited && t.end.Payload.Text != replies[t] {
+				c.report(Lost, "turn %d of %s has a reply that the agent did not give", t.number, agent)
+			}
+		}
+	}
+}
+
+func (c *checker) checkCall(call *Call, t *turn) {
+	if !slices.EqualFunc(call.Messages, t.messages, func(s Said, m *message) bool { return s.ID == m.id() && m.text.holds(s.Text) }) {
+		c.report(Contradiction, "%s read %v in turn %d, which is not what the log delivers", call.Agent, call.Messages, call.Turn)
+	}
+	if d := call.Decision; d.Approval != "" {
+		if approved, decided := t.decisions[d.Approval]; !decided || approved != d.Approved {
+			c.report(Contradiction, "%s was told a decision on %s that is not in the log", call.Agent, d.Approval)
+		}
+	}
+	for _, s := range slices.Concat(call.Messages, call.History) {
+		if s.Role == "assistant" || s.Text == erasedText {
+			continue
+		}
+		switch m := c.messages[c.idOfText[s.Text]]; {
+		case m == nil || m.turn == nil || s.Role != "" && m.turn.start.Seq >= t.start.Seq:
+			c.report(ReadForbidden, "%s read %q in turn %d, and that had not been delivered", call.Agent, s.Text, call.Turn)
+		case m.erasedAt > 0 && m.erasedAt < t.start.Seq:
+			c.report(NotErased, "%s read %q in turn %d, after its erasure", call.Agent, s.Text, call.Turn)
+		}
+	}
+}

@@ -1,0 +1,226 @@
+package history
+
+import (
+	"slices"
+)
+
+// ceiling is the most that any queue may have pending, whatever its settings.
+const ceiling = 10
+
+type queue struct {
+	Settings
+	pending []*message
+	// turns[0] is turn 1.
+	turns []*turn
+	open  *turn
+	// stalled is an interruption whose queue has yet to move, as an index from 1.
+	stalled int
+}
+
+type message struct {
+	// text is sent, or else the last edit.
+	sent, text *Event
+	turn       *turn
+	// withdrawn is Cancelled or Failed if the message left its queue unread.
+	withdrawn string
+	erasedAt  int64
+}
+
+func (m *message) id() string { return m.sent.Payload.MessageID }
+
+type turn struct {
+	number     int
+	start, end *Event
+	runner     string
+	messages   []*message
+	stopped    bool
+	// decisions are by approval.
+	decisions map[string]bool
+}
+
+func (t *turn) answered() bool { return t.end != nil && t.end.Type == "agent.response" }
+
+func (c *checker) queue(agent string) *queue {
+	if c.queues[agent] == nil {
+		c.queues[agent] = &queue{}
+	}
+	return c.queues[agent]
+}
+
+func (c *checker) replay() {
+	for i := range c.Log {
+		e := &c.Log[i]
+		p := &e.Payload
+		c.usage = Usage{c.usage.Input + p.Usage.Input, c.usage.Output + p.Usage.Output}
+		switch {
+		case e.Type == "chat.message":
+			c.accept(e)
+		case e.Type == "chat.message_delivered":
+			c.deliver(e)
+		case p.MessageID != "":
+			c.change(e)
+		case p.Turn > 0:
+			c.progress(e)
+		case p.Queue != nil:
+			c.queue(e.Agent).Settings = *p.Queue
+		default:
+			c.move(e)
+		}
+	}
+}
+
+func (c *checker) move(e *Event) {
+	switch p := &e.Payload; e.Type {
+	case "session.forked":
+		c.inherited, c.usage, c.facts = p.Fork.Seq, Usage{}, map[fact]bool{}
+		fallthrough
+	case "session.activated":
+		c.phase, c.interval = "Active", 1
+		fallthrough
+	case "session.configured":
+		c.budget = p.Session.TokenBudget
+	case "session.closing":
+		c.phase = "Closing"
+	case "session.closed":
+		c.phase = "Closed"
+		c.facts[fact{op: Close, number: c.interval}] = true
+	case "session.reopened":
+		if c.phase != "Closed" {
+			c.report(Contradiction, "event %d reopens a session that is %s", e.Seq, c.phase)
+		}
+		c.phase = "Active"
+		c.interval++
+		c.facts[fact{op: Reopen, number: c.interval}] = true
+	}
+}
+
+func (c *checker) accept(e *Event) {
+	p, q := &e.Payload, c.queue(e.Agent)
+	switch {
+	case p.Refused:
+		return
+	case c.messages[p.MessageID] != nil:
+		c.report(ReadTwice, "%s is accepted again at %d", p.MessageID, e.Seq)
+		return
+	case c.phase != "Active":
+		c.report(ControlBroken, "%s is accepted while the session is %s", p.MessageID, c.phase)
+	}
+	m := &message{sent: e, text: e}
+	c.messages[p.MessageID], q.pending = m, append(q.pending, m)
+	if p.Interrupt && q.open != nil {
+		q.open.stopped = true
+	}
+}
+
+// change takes an event about a pending message.
+func (c *checker) change(e *Event) {
+	p := &e.Payload
+	if e.Seq > 1 && c.Log[e.Seq-2].Payload.Refused && e.Type == "agent.error" {
+		return
+	}
+	m := c.messages[p.MessageID]
+	if m == nil || m.turn != nil || m.withdrawn != "" {
+		c.report(Contradiction, "event %d is a %s of %s, which is not pending", e.Seq, e.Type, p.MessageID)
+		return
+	}
+	q := c.queue(m.sent.Agent)
+	switch e.Type {
+	case "chat.message_queued":
+		if len(q.pending) > min(q.MaxPending, ceiling) {
+			c.report(OverCeiling, "%s has %d pending at %d", e.Agent, len(q.pending), e.Seq)
+		}
+		return
+	case "chat.message_edited":
+		m.text = e
+		c.facts[fact{op: Edit, id: m.id()}] = true
+	case "chat.message_cancelled":
+		q.withdraw(m, "Cancelled")
+		c.facts[fact{op: Cancel, id: m.id()}] = true
+	default:
+		q.withdraw(m, "Failed")
+		c.checkFailure(e, q, m)
+		return
+	}
+	if e.Actor != m.sent.Actor {
+		c.report(ControlBroken, "event %d changes %s, and is not by its sender", e.Seq, m.id())
+	}
+}
+
+func (q *queue) withdraw(m *message, phase string) {
+	m.withdrawn = phase
+	q.pending = slices.DeleteFunc(q.pending, func(p *message) bool { return p == m })
+}
+
+func (c *checker) deliver(e *Event) {
+	p, q := &e.Payload, c.queue(e.Agent)
+	if q.open != nil {
+		c.report(TwoTurns, "turn %d of %s starts before turn %d has ended", p.Turn, e.Agent, q.open.number)
+	}
+	if p.Turn != len(q.turns)+1 {
+		c.report(SentTwice, "turn %d of %s follows turn %d", p.Turn, e.Agent, len(q.turns))
+	}
+	c.checkControls(e, q)
+
+	t := &turn{number: p.Turn, start: e, runner: p.Runner}
+	if p.Continues > 0 && len(q.turns) > 0 {
+		t.messages = q.turns[len(q.turns)-1].messages
+		c.facts[fact{op: Continue, agent: e.Agent, number: p.Continues}] = true
+	}
+	for _, id := range p.MessageIDs {
+		switch m := c.messages[id]; {
+		case m == nil || m.withdrawn != "":
+			c.report(ReadForbidden, "%s is delivered at %d", id, e.Seq)
+		case m.turn != nil:
+			c.report(ReadTwice, "%s is in turns %d and %d", id, m.turn.number, p.Turn)
+		default:
+			if len(q.pending) == 0 || q.pending[0] != m {
+				c.report(OutOfOrder, "%s is delivered at %d from behind another message", id, e.Seq)
+			}
+			q.withdraw(m, "")
+			m.turn, t.messages = t, append(t.messages, m)
+		}
+	}
+	q.open, q.turns = t, append(q.turns, t)
+	if q.stalled > 0 {
+		c.verdict.Interruptions[q.stalled-1].Moved, q.stalled = e.Time, 0
+	}
+}
+
+// progress takes an event about the open turn.
+func (c *checker) progress(e *Event) {
+	p, q := &e.Payload, c.queue(e.Agent)
+	t := q.open
+	if t == nil || t.number != p.Turn {
+		c.report(Contradiction, "event %d is a %s of turn %d, which is not open", e.Seq, e.Type, p.Turn)
+		return
+	}
+	switch e.Type {
+	case "turn.assigned":
+		t.runner = p.Runner
+	case "turn.stopping":
+		t.stopped = true
+	case "turn.resumed":
+		if t.decisions == nil {
+			t.decisions = map[string]bool{}
+		}
+		t.runner, t.decisions[p.Approval.ID] = p.Runner, p.Approved
+		c.facts[fact{op: map[bool]Op{true: Approve, false: Deny}[p.Approved], id: p.Approval.ID}] = true
+	case "agent.response", "agent.error":
+		c.end(e, q, t)
+	}
+}
+
+func (c *checker) end(e *Event, q *queue, t *turn) {
+	t.end, q.open = e, nil
+	switch reason := e.Payload.Reason; {
+	case reason == "TurnStopped":
+		c.facts[fact{op: Stop, agent: e.Agent, number: t.number}] = true
+	case t.stopped && reason != "LeftInSource":
+		c.report(ControlBroken, "turn %d of %s was stopped or interrupted by a message, but ends otherwise", t.number, e.Agent)
+	case reason == "TurnInterrupted":
+		c.verdict.Interruptions = append(c.verdict.Interruptions, Interruption{t.runner, t.start.Time, e.Time})
+		if len(q.pending) > 0 && c.obstacle(q) == "" && q.PendingTimeout == "" {
+			q.stalled = len(c.verdict.Interruptions)
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package history
+
+import (
+	"cmp"
+	"reflect"
+)
+
+// checkErasures reads the log backwards, so that each text meets the first erasure that follows it.
+func (c *checker) checkErasures() {
+	byID, bySender := map[string]int64{}, map[Actor]int64{}
+	for i := len(c.Log) - 1; i >= 0; i-- {
+		e := &c.Log[i]
+		p := &e.Payload
+		if x := p.Erasure; x != nil {
+			byID[x.MessageID], bySender[x.Sender] = e.Seq, e.Seq
+			c.facts[fact{op: Erase, id: cmp.Or(x.MessageID, x.Sender.OnBehalfOf)}] = true
+		}
+		if e.Type != "chat.message" && e.Type != "chat.message_edited" {
+			continue
+		}
+		at := cmp.Or(byID[p.MessageID], bySender[e.Actor])
+		switch {
+		case at > 0 && p.Text != "":
+			c.report(NotErased, "event %d keeps its text after the erasure at %d", e.Seq, at)
+		case at == 0 && p.Text == "" && e.Seq > c.inherited:
+			c.report(Lost, "event %d has no text, and nobody erased it", e.Seq)
+		}
+		if m := c.messages[p.MessageID]; m != nil && m.sent == e {
+			m.erasedAt = at
+		}
+	}
+}
+
+// checkFork compares what a fork copied with its source, as both are after every erasure.
+func (c *checker) checkFork(source *Session) {
+	if source == nil {
+		return
+	}
+	for i := range c.inherited {
+		if i >= int64(len(source.Log)) || i >= int64(len(c.Log)) {
+			c.report(Contradiction, "the fork is made at %d, past the end of a log", c.inherited)
+			return
+		}
+		switch theirs, ours := &source.Log[i], &c.Log[i]; {
+		case theirs.Payload.Erased && !ours.Payload.Erased:
+			c.report(NotErased, "event %d keeps a text that was erased in %s", ours.Seq, source.Name)
+		case !reflect.DeepEqual(theirs, ours):
+			c.report(Contradiction, "event %d differs from that of %s", ours.Seq, source.Name)
+		}
+	}
+}
+
+// holds reports whether an event has this text, as far as that can still be told.
+func (e *Event) holds(text string) bool { return e.Payload.Erased || e.Payload.Text == text }

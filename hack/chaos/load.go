@@ -1,0 +1,188 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/hack/chaos/history"
+	"parley.dev/parley/internal/localstack"
+)
+
+// queueSpecs are dealt out to the queues in turn. Their number is odd, so each meets both agents.
+var queueSpecs = []string{
+	`"batch": "All"`,
+	`"batch": "SameSender"`,
+	`"batch": "One", "maxPending": 4`,
+	`"debounce": {"quiet": "100ms", "maxWait": "400ms"}`,
+	`"pendingTimeout": "500ms", "approvalTimeout": "200ms"`,
+}
+
+// load is the clients. They all act as one application, which reaches Parley by every route.
+type load struct {
+	options
+	// routes are the replicas, and last the API server.
+	routes []*chat.Client
+	kube   *http.Client
+	server string
+
+	acknowledged atomic.Int64
+	began        time.Time
+	// ending tells the clients to start nothing more. What they have started, they see through.
+	ending context.Context
+
+	mu       sync.Mutex
+	sessions []*session
+}
+
+// A session is what its clients have asked and been told.
+type session struct {
+	name, source string
+	// newest is a seq that the log is known to have.
+	newest atomic.Int64
+
+	mu       sync.Mutex
+	requests []history.Request
+}
+
+func newLoad(ctx context.Context, stack *localstack.Stack, agentURL string, o options) (*load, error) {
+	l := &load{options: o, server: stack.Admin.Config.Host}
+	if err := l.connect(ctx, stack); err != nil {
+		return nil, err
+	}
+	for _, agent := range agentNames {
+		spec := fmt.Sprintf(`"webhook": {"url": %q}, "turnTimeout": "3s", "historyBytes": 400`, agentURL)
+		if err := l.create(ctx, "AgentBackend", agent, spec); err != nil {
+			return nil, err
+		}
+	}
+	for i := range o.sessions {
+		if err := l.open(ctx, &session{name: fmt.Sprint("s", i)}, ""); err != nil {
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+func (l *load) connect(ctx context.Context, stack *localstack.Stack) error {
+	token, err := stack.ChatToken(ctx, "app", namespace, "parley-admin")
+	if err != nil {
+		return err
+	}
+	app, err := stack.ServiceAccount(ctx, namespace, "app")
+	if err != nil {
+		return err
+	}
+	if l.kube, err = rest.HTTPClientFor(app.Config); err != nil {
+		return err
+	}
+	for _, replica := range stack.Replicas {
+		direct, err := chat.Direct(chat.Endpoint{URLs: []string{replica.URL}, CA: stack.CA, Token: token})
+		if err != nil {
+			return err
+		}
+		l.routes = append(l.routes, direct)
+	}
+	l.routes = append(l.routes, chat.New(l.kube, l.server))
+	for _, route := range l.routes {
+		route.RetryFor = 0 // the history has to know of every attempt
+	}
+	return nil
+}
+
+// open creates a session and its queues.
+func (l *load) open(ctx context.Context, s *session, spec string) error {
+	if err := l.create(ctx, "Session", s.name, spec); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	dealt := len(l.sessions) * len(agentNames)
+	l.sessions = append(l.sessions, s)
+	l.mu.Unlock()
+	for i, agent := range agentNames {
+		spec := fmt.Sprintf(`"session": %q, "agent": %q, %s`, s.name, agent, queueSpecs[(dealt+i)%len(queueSpecs)])
+		if err := l.create(ctx, "AgentQueue", s.name+"-"+agent, spec); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *load) all() []*session {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.sessions)
+}
+
+// during keeps the load up until faults has returned, and the messages and the duration are reached.
+func (l *load) during(ctx context.Context, faults func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	ending, end := context.WithCancel(ctx)
+	defer end()
+	l.began, l.ending = time.Now(), ending
+	for i, s := range l.all() {
+		for j, name := range []string{"ana", "bob"} {
+			group.Go(func() error { return l.newClient(s, name, 3*i+j).talk(ctx, -1) })
+		}
+		group.Go(func() error { return l.newClient(s, "keeper", 3*i+2).keep(ctx, i) })
+	}
+	group.Go(func() error {
+		defer end()
+		if err := faults(ctx); err != nil {
+			return err
+		}
+		pause(ctx, l.duration-time.Since(l.began))
+		return l.awaitMessages(ctx)
+	})
+	return group.Wait()
+}
+
+// awaitMessages waits for as long as messages keep being acknowledged.
+func (l *load) awaitMessages(ctx context.Context) error {
+	for n := l.acknowledged.Load(); n < int64(l.messages); n = l.acknowledged.Load() {
+		err := persist(ctx, func(context.Context, int) error {
+			if l.acknowledged.Load() == n {
+				return fmt.Errorf("no message is acknowledged any more, after %d", n)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ahead reports whether more messages have been acknowledged than are due by now.
+func (l *load) ahead() bool {
+	return float64(l.acknowledged.Load()) > float64(l.messages)*time.Since(l.began).Seconds()/l.duration.Seconds()
+}
+
+func (l *load) newClient(s *session, name string, number int) *client {
+	return &client{load: l, session: s, user: s.name + "-" + name, rand: rand.New(rand.NewPCG(l.seed, uint64(2+number)))}
+}
+
+// runners lists who has the open turns.
+func (l *load) runners(ctx context.Context) (runners []string, err error) {
+	for _, s := range l.all() {
+		state, err := l.newClient(s, "observer", 0).state(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, q := range state.Queues {
+			if q.Turn != nil {
+				runners = append(runners, q.Turn.Runner)
+			}
+		}
+	}
+	return runners, nil
+}

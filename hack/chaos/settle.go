@@ -1,0 +1,99 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"parley.dev/parley/hack/chaos/history"
+)
+
+// settle decides the last approvals and reads everything back, until the history has no violation,
+// has one that waiting cannot mend, or patience runs out. It sends nothing that would wake a stranded queue.
+func (r *rig) settle(ctx context.Context) ([]*history.Session, history.Verdict, error) {
+	var sessions []*history.Session
+	for _, s := range r.load.all() {
+		sessions = append(sessions, &history.Session{Name: s.name, Source: s.source})
+	}
+	lasting := func(v history.Violation) bool { return !v.Kind.Passing() }
+	for giveUp := time.Now().Add(patience); ; pause(ctx, time.Second) {
+		steady, err := r.collect(ctx, sessions)
+		if err != nil {
+			return nil, history.Verdict{}, err
+		}
+		late := time.Now().After(giveUp)
+		if !steady && !late {
+			continue
+		}
+		v := history.Check(sessions)
+		if late || len(v.Violations) == 0 || slices.ContainsFunc(v.Violations, lasting) {
+			return sessions, v, nil
+		}
+	}
+}
+
+// collect reports whether no log grew since the last time. Only then do the logs and calls fit together.
+func (r *rig) collect(ctx context.Context, sessions []*history.Session) (steady bool, err error) {
+	objects, err := r.objects(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, h := range sessions {
+		h.Calls, h.Objects = r.agents.callsIn(h.Name), objects[h.Name]
+	}
+	steady = true
+	for i, s := range r.load.all() {
+		if err := r.load.newClient(s, "ana", i).steer(ctx); err != nil {
+			return false, err
+		}
+		h := sessions[i]
+		h.Requests = s.requests
+		grew, err := r.readOn(ctx, h)
+		if err != nil {
+			return false, err
+		}
+		steady = steady && !grew && len(h.Calls) == len(r.agents.callsIn(h.Name))
+	}
+	return steady, nil
+}
+
+// readOn adds to what has been read of a log. The erasures are over, so that does not change.
+func (r *rig) readOn(ctx context.Context, h *history.Session) (grew bool, err error) {
+	type page struct {
+		Events []history.Event `json:"events"`
+		More   bool            `json:"more"`
+	}
+	for {
+		var after int64
+		if len(h.Log) > 0 {
+			after = h.Log[len(h.Log)-1].Seq
+		}
+		p, err := get[page](ctx, r.load,
+			fmt.Sprintf("/apis/chat.parley.dev/v1alpha1/namespaces/%s/sessions/%s/log?limit=1000&after=%d", namespace, h.Name, after))
+		h.Log, grew = append(h.Log, p.Events...), grew || len(p.Events) > 0
+		if err != nil || !p.More {
+			return grew, err
+		}
+	}
+}
+
+// objects are by session.
+func (r *rig) objects(ctx context.Context) (map[string][]history.Object, error) {
+	type list struct {
+		Items []history.Object `json:"items"`
+	}
+	objects := map[string][]history.Object{}
+	for _, kind := range []string{"Session", "AgentQueue", "Message"} {
+		l, err := get[list](ctx, r.load, pathOf(kind))
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range l.Items {
+			session := cmp.Or(o.Spec.Session, o.Metadata.Name)
+			objects[session] = append(objects[session], o)
+		}
+	}
+	return objects, nil
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/hack/chaos/history"
+)
+
+// objectsPerSecond is about how many Message objects all clients make. etcd is not for more.
+const objectsPerSecond = 5
+
+// talk converses for a number of steps or, if that is negative, until the load ends.
+func (c *client) talk(ctx context.Context, steps int) error {
+	perObject := max(10, int(float64(c.messages)/c.duration.Seconds())*2/objectsPerSecond)
+	for ; steps != 0 && c.ending.Err() == nil; steps-- {
+		step := c.send
+		switch {
+		case c.oneIn(perObject):
+			step = c.apply
+		case c.oneIn(15):
+			step = c.steer
+		}
+		if err := step(ctx); err != nil {
+			return err
+		}
+		for c.ahead() && pause(c.ending, upTo(c.rand, 200*time.Millisecond)) {
+		}
+	}
+	return nil
+}
+
+func (c *client) compose(op history.Op, agent string) history.Request {
+	c.sent++
+	id := fmt.Sprint(c.user, "-", c.sent)
+	return history.Request{Op: op, Agent: agent, ID: id, Text: "text of " + id}
+}
+
+// send says something by the chat API, and sometimes has second thoughts.
+func (c *client) send(ctx context.Context) error {
+	r, interrupt, queued := c.compose(history.Send, c.anyAgent()), c.oneIn(60), false
+	r.Sender = c.user
+	post := func(ctx context.Context, s *chat.Session) error {
+		receipt, err := s.Send(ctx, chat.SendRequest{Agent: r.Agent, ID: r.ID, Text: r.Text, OnBehalfOf: r.Sender, Interrupt: interrupt})
+		if err == nil {
+			r.Seq, queued = receipt.Seq, receipt.Delivery == chat.DeliveryQueued
+		}
+		return err
+	}
+	if err := c.do(ctx, &r, post); err != nil {
+		return err
+	}
+	if r.Refusal == string(chat.AwaitingApproval) {
+		return c.steer(ctx)
+	}
+	if r.Refusal != "" {
+		pause(c.ending, 100*time.Millisecond)
+		return nil
+	}
+	c.acknowledged.Add(1)
+	c.session.newest.Store(r.Seq)
+
+	switch {
+	case c.oneIn(30):
+		r.Op, r.Doubtful, c.route = history.Repeat, false, c.rand.IntN(len(c.routes))
+		return c.do(ctx, &r, post)
+	case queued && c.oneIn(15), c.oneIn(100):
+		return c.do(ctx, &history.Request{Op: history.Cancel, ID: r.ID}, func(ctx context.Context, s *chat.Session) error {
+			return errOf(s.Cancel(ctx, r.ID, c.user))
+		})
+	case queued && c.oneIn(15):
+		edit := &history.Request{Op: history.Edit, ID: r.ID, Text: "edit of " + r.ID}
+		return c.do(ctx, edit, func(ctx context.Context, s *chat.Session) error {
+			return errOf(s.Edit(ctx, r.ID, chat.EditRequest{Text: edit.Text, OnBehalfOf: c.user}))
+		})
+	case c.oneIn(150):
+		return c.erase(ctx, r.ID)
+	}
+	return nil
+}
+
+// apply says a few things as Message objects, and sometimes takes one back.
+func (c *client) apply(ctx context.Context) error {
+	agent := c.anyAgent()
+	var r history.Request
+	for range 1 + c.rand.IntN(3) {
+		r = c.compose(history.Apply, agent)
+		spec := fmt.Sprintf(`"session": %q, "agent": %q, "text": %q`, c.session.name, agent, r.Text)
+		if err := c.write(r, func() error { return c.create(ctx, "Message", r.ID, spec) }); err != nil {
+			return err
+		}
+	}
+	switch {
+	case c.oneIn(5):
+		// This promises nothing by itself: the status says whether it came in time.
+		return c.patch(ctx, "Message", r.ID, `"cancelled": true`)
+	case c.oneIn(10):
+		return c.erase(ctx, r.ID)
+	}
+	return nil
+}
+
+func (c *client) erase(ctx context.Context, id string) error {
+	return c.do(ctx, &history.Request{Op: history.Erase, ID: id}, func(ctx context.Context, s *chat.Session) error {
+		return errOf(s.Erase(ctx, chat.ErasureRequest{MessageID: id}))
+	})
+}
+
+// steer looks at the session, decides its approvals, and sometimes stops or continues a turn.
+func (c *client) steer(ctx context.Context) error {
+	state, err := c.state(ctx)
+	for _, q := range state.Queues {
+		switch {
+		case err != nil:
+		case q.Turn.Suspended():
+			err = c.decide(ctx, q.Agent, q.Turn.Approval.ID)
+		case q.Turn != nil && c.ending.Err() == nil && c.oneIn(2):
+			err = c.onTurn(ctx, history.Stop, (*chat.Session).Stop, q.Agent, q.Turn.Number)
+			if err == nil && c.oneIn(2) {
+				err = c.onTurn(ctx, history.Continue, (*chat.Session).Continue, q.Agent, q.Turn.Number)
+			}
+		case state.Derived.Queues[q.Agent].Continuable && c.ending.Err() == nil:
+			err = c.onTurn(ctx, history.Continue, (*chat.Session).Continue, q.Agent, q.Last.Number)
+		}
+	}
+	return err
+}
+
+type turnMethod func(*chat.Session, context.Context, chat.TurnRequest) (*chat.TurnResult, error)
+
+func (c *client) onTurn(ctx context.Context, op history.Op, method turnMethod, agent string, turn int) error {
+	return c.do(ctx, &history.Request{Op: op, Agent: agent, Number: turn}, func(ctx context.Context, s *chat.Session) error {
+		return errOf(method(s, ctx, chat.TurnRequest{Agent: agent, Turn: turn, OnBehalfOf: c.user}))
+	})
+}
+
+func (c *client) decide(ctx context.Context, agent, approval string) error {
+	op := history.Approve
+	if c.oneIn(3) {
+		op = history.Deny
+	}
+	return c.do(ctx, &history.Request{Op: op, ID: approval}, func(ctx context.Context, s *chat.Session) error {
+		return errOf(s.Decide(ctx, chat.DecisionRequest{Agent: agent, Approval: approval, Approved: new(op == history.Approve)}))
+	})
+}

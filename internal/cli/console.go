@@ -39,7 +39,7 @@ func (p *plugin) consoleCommand() *cobra.Command {
 			return console.Serve(ctx, options)
 		}),
 	}
-	cmd.Flags().IntVar(&options.Port, "port", 0, "The port on 127.0.0.1; by default any free one")
+	cmd.Flags().IntVar(&options.Port, "port", 0, "The port on 127.0.0.1; by default 7275, or any free one")
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "Print the address without opening it")
 	return cmd
 }

@@ -5,6 +5,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -27,11 +28,14 @@ import (
 // retryFor is short, because the page says that it is reconnecting only once a request has failed.
 const retryFor = 2 * time.Second
 
+// usualPort is tried first, because a browser keeps drafts by port.
+const usualPort = 7275
+
 // Options configure [Serve].
 type Options struct {
 	Config    *rest.Config
 	Namespace string
-	// Port is on 127.0.0.1. 0 takes a free one.
+	// Port is on 127.0.0.1. 0 takes the usual one, or any other if that is in use.
 	Port int
 	// Session, if set, is opened first.
 	Session string
@@ -40,6 +44,7 @@ type Options struct {
 }
 
 type server struct {
+	cluster   string
 	namespace string
 	chat      *chat.Client
 	resources *resources.Client
@@ -47,7 +52,7 @@ type server struct {
 
 // Serve runs the console until ctx ends.
 func Serve(ctx context.Context, o Options) (err error) {
-	s := &server{namespace: o.Namespace}
+	s := &server{cluster: o.Config.Host, namespace: o.Namespace}
 	if s.chat, err = chat.ForConfig(o.Config); err != nil {
 		return err
 	}
@@ -56,7 +61,10 @@ func Serve(ctx context.Context, o Options) (err error) {
 		return err
 	}
 
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(o.Port)))
+	listener, err := listen(ctx, cmp.Or(o.Port, usualPort))
+	if err != nil && o.Port == 0 {
+		listener, err = listen(ctx, 0)
+	}
 	if err != nil {
 		return fmt.Errorf("opening the console's port (try another): %w", err)
 	}
@@ -79,6 +87,10 @@ func Serve(ctx context.Context, o Options) (err error) {
 		return fmt.Errorf("serving the console: %w", err)
 	}
 	return nil
+}
+
+func listen(ctx context.Context, port int) (net.Listener, error) {
+	return new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 }
 
 // OpenBrowser shows the console in the user's browser. The address goes by a private file, because

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"parley.dev/parley/api/chat"
@@ -68,9 +70,14 @@ func refuse(code int, reason chat.Reason, format string, args ...any) error {
 // problem gives the cluster's own sentence, if there was an answer.
 func problem(err error) (code int, _ *chat.Refusal) {
 	if code, refusal := resources.RefusalOf(err); refusal != nil {
+		// The API server follows the rule for a name with a regular expression.
+		refusal.Message, _, _ = strings.Cut(refusal.Message, " (e.g. '")
 		return code, refusal
 	}
-	return http.StatusBadGateway, &chat.Refusal{Reason: chat.Unavailable, Message: "the cluster cannot be reached: " + err.Error()}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	return http.StatusBadGateway, &chat.Refusal{Reason: chat.Unavailable, Message: fmt.Sprintf("the cluster cannot be reached (%v)", err)}
 }
 
 func fail(w http.ResponseWriter, err error) {

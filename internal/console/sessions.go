@@ -30,7 +30,7 @@ func (s *server) overview(r *http.Request) (any, error) {
 	if err := reads.Wait(); err != nil {
 		return nil, err
 	}
-	return view.NewOverview(s.namespace, user, sessions.Items, queues.Items, backends.Items), nil
+	return view.NewOverview(s.cluster, s.namespace, user, sessions.Items, queues.Items, backends.Items), nil
 }
 
 type agents struct {

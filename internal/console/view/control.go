@@ -21,12 +21,11 @@ func permitted(granted bool, what string) Control {
 	return Control{Allowed: true}
 }
 
-// control puts the rules' refusal before RBAC's, because asking for a right would not get past it.
 func (m Moment) control(granted bool, what string, refusal *chat.Refusal) Control {
 	switch {
 	case m.Past:
 		return Control{Reason: "this is a replay; go back to live to act"}
-	case refusal != nil:
+	case granted && refusal != nil:
 		return Control{Reason: refusal.Message}
 	}
 	return permitted(granted, what)

@@ -2,6 +2,7 @@ package view
 
 import (
 	"html"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,8 +16,15 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// maxMarkdownBytes bounds the parser's work, which on some texts grows with the square of the length.
-const maxMarkdownBytes = 64 << 10
+// A short text can stand for a great deal of work, so one past these limits is shown as it is.
+const (
+	maxMarkdownBytes = 64 << 10
+	maxHTMLBytes     = 1 << 20
+	// maxCells counts the cells of a table as wide as the widest line, since short rows are filled up.
+	maxCells = 50_000
+	// maxLinkBytes matters because one address can be referred to any number of times.
+	maxLinkBytes = 2048
+)
 
 // markdown has no parser for HTML, so a tag in a reply is text like any other.
 var markdown = goldmark.New(
@@ -36,11 +44,29 @@ var markdown = goldmark.New(
 
 // Markdown renders an agent's text as HTML that runs nothing and loads nothing.
 func Markdown(source string) string {
-	var out strings.Builder
-	if len(source) > maxMarkdownBytes || markdown.Convert([]byte(source), &out) != nil {
+	var out boundedHTML
+	if len(source) > maxMarkdownBytes || mostCells(source) > maxCells || markdown.Convert([]byte(source), &out) != nil {
 		return `<pre class="plain">` + html.EscapeString(source) + "</pre>"
 	}
-	return out.String()
+	return string(out)
+}
+
+func mostCells(source string) int {
+	columns, rows := 0, 0
+	for line := range strings.Lines(source) {
+		columns, rows = max(columns, strings.Count(line, "|")), rows+1
+	}
+	return columns * rows
+}
+
+type boundedHTML []byte
+
+func (b *boundedHTML) Write(p []byte) (int, error) {
+	if len(*b)+len(p) > maxHTMLBytes {
+		return 0, io.ErrShortWrite
+	}
+	*b = append(*b, p...)
+	return len(p), nil
 }
 
 func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
@@ -80,11 +106,11 @@ func (safeLinks) Transform(doc *ast.Document, reader text.Reader, _ parser.Conte
 
 // relink replaces a node by its children, inside a link if the target may be followed.
 func relink(n ast.Node, target []byte) {
-	if !n.HasChildren() {
-		n.AppendChild(n, ast.NewString(target))
-	}
 	parent := n.Parent()
-	if followable.Match(target) {
+	if len(target) <= maxLinkBytes && followable.Match(target) {
+		if !n.HasChildren() {
+			n.AppendChild(n, ast.NewString(target))
+		}
 		link := ast.NewLink()
 		link.Destination, link.Title = target, target
 		link.SetAttributeString("target", "_blank")

@@ -11,6 +11,11 @@ func TestMarkdown(t *testing.T) {
 		return `<a href="` + to + `" title="` + to + `" target="_blank" rel="noopener noreferrer">` + label + "</a>"
 	}
 	long := strings.Repeat("*<b>", maxMarkdownBytes)
+	table := strings.Repeat("|a", 8000) + "\n" + strings.Repeat("|-", 8000) + strings.Repeat("\nb", 16000)
+	referred := func(length int) string {
+		return "[r]: https://example.com/" + strings.Repeat("a", length) + "\n\n" + strings.Repeat("[r],", 8000)
+	}
+	plain := func(source string) string { return `<pre class="plain">` + html.EscapeString(source) + "</pre>" }
 	for name, c := range map[string]struct{ source, want string }{
 		"emphasis":        {"**a** `b`", "<p><strong>a</strong> <code>b</code></p>"},
 		"a block of HTML": {"<script>x()</script>", "<p>&lt;script&gt;x()&lt;/script&gt;</p>"},
@@ -20,9 +25,12 @@ func TestMarkdown(t *testing.T) {
 		"mail":            {"<a@example.com>", "<p>" + link("mailto:a@example.com", "a@example.com") + "</p>"},
 		"an image":        {"![a](https://example.com/a.png)", "<p>" + link("https://example.com/a.png", "a") + "</p>"},
 		"a script link":   {"[*a*](javascript:x()) <JavaScript:x()>", "<p><em>a</em> JavaScript:x()</p>"},
-		"a relative link": {"[a](/#token=x) [](<\\<b\\>>)", "<p>a &lt;b&gt;</p>"},
+		"a relative link": {"[a](/#token=x)", "<p>a</p>"},
 		"a fence's name":  {"```\"><b>\n```", `<pre><code class="language-&quot;&gt;&lt;b&gt;"></code></pre>`},
-		"a long text":     {long, `<pre class="plain">` + html.EscapeString(long) + "</pre>"},
+		"a long text":     {long, plain(long)},
+		"a vast table":    {table, plain(table)},
+		"many links":      {referred(1000), plain(referred(1000))},
+		"a long address":  {referred(30000), "<p>" + strings.Repeat("r,", 8000) + "</p>"},
 	} {
 		if got := strings.TrimSpace(Markdown(c.source)); got != c.want {
 			t.Errorf("%s: got %.200q, want %.200q", name, got, c.want)

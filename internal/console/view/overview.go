@@ -10,6 +10,8 @@ import (
 
 // An Overview is a namespace's sessions, newest first, and the backends that a new one can have.
 type Overview struct {
+	// Scope names the cluster, user and namespace, to keep their drafts apart in the browser.
+	Scope     string    `json:"scope"`
 	Namespace string    `json:"namespace"`
 	User      string    `json:"user"`
 	Sessions  []Row     `json:"sessions"`
@@ -17,7 +19,7 @@ type Overview struct {
 	Create    Control   `json:"create"`
 }
 
-// A Row is one session, by the status of its objects.
+// A Row is one session in the list.
 type Row struct {
 	Name      string                `json:"name"`
 	Phase     v1alpha1.SessionPhase `json:"phase"`
@@ -37,10 +39,13 @@ type Backend struct {
 
 // NewOverview sorts the lists that it is given.
 func NewOverview(
-	namespace string, user *chat.Permissions,
+	cluster, namespace string, user *chat.Permissions,
 	sessions []v1alpha1.Session, queues []v1alpha1.AgentQueue, backends []v1alpha1.AgentBackend,
 ) *Overview {
-	o := &Overview{namespace, user.User, make([]Row, len(sessions)), []Backend{}, permitted(user.Can.Create, "create a session")}
+	o := &Overview{
+		Scope: cluster + " " + user.User + " " + namespace, Namespace: namespace, User: user.User,
+		Sessions: make([]Row, len(sessions)), Backends: []Backend{}, Create: permitted(user.Can.Create, "create a session"),
+	}
 	slices.SortFunc(sessions, func(a, b v1alpha1.Session) int {
 		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
@@ -67,6 +72,24 @@ func NewOverview(
 		o.Backends = append(o.Backends, backend(&backends[i]))
 	}
 	return o
+}
+
+func (m Moment) row() Row {
+	row := Row{
+		Name: m.State.Session.Name, Phase: v1alpha1.SessionPhase(cmp.Or(m.Phase, chat.Created)),
+		Project: m.State.Session.Project, Agents: []string{}, Pending: int32(m.Derived.Pending),
+	}
+	for i := range m.Queues {
+		q := &m.Queues[i]
+		if q.Attached {
+			row.Agents = append(row.Agents, q.Agent)
+		}
+		if q.Turn.Suspended() {
+			row.Approvals++
+		}
+	}
+	slices.Sort(row.Agents)
+	return row
 }
 
 func backend(b *v1alpha1.AgentBackend) Backend {

@@ -10,16 +10,16 @@ import (
 
 // A Session is all that is shown of a session beside its thread.
 type Session struct {
-	Seq                int64      `json:"seq"`
-	Time               time.Time  `json:"time"`
-	Phase              chat.Phase `json:"phase"`
-	Advisory           bool       `json:"advisory,omitempty"`
-	Project            string     `json:"project,omitempty"`
-	ExecutionActivated bool       `json:"executionActivated,omitempty"`
-	Ending             *Ending    `json:"ending,omitempty"`
-	Tokens             Tokens     `json:"tokens"`
-	Queues             []Queue    `json:"queues"`
-	Offers             []Offer    `json:"offers"`
+	// Row is newer than the one in the overview, which comes from status.
+	Row
+	Seq                int64     `json:"seq"`
+	Time               time.Time `json:"time"`
+	Advisory           bool      `json:"advisory,omitempty"`
+	ExecutionActivated bool      `json:"executionActivated,omitempty"`
+	Ending             *Ending   `json:"ending,omitempty"`
+	Tokens             Tokens    `json:"tokens"`
+	Queues             []Queue   `json:"queues"`
+	Offers             []Offer   `json:"offers"`
 	// Can is by action.
 	Can map[string]Control `json:"can"`
 }
@@ -62,15 +62,17 @@ type Offer struct {
 
 // Session shows the session. now decides which pending messages a reopening would find expired.
 func (m Moment) Session(now time.Time) *Session {
-	can, settings := m.User.Can, m.State.Session
+	can := m.User.Can
 	notActive := m.try(conversation.Heartbeat{})
+	// Nobody is sent to ask a maintainer for a reopening that the rules would refuse.
+	noReopening := m.Derived.CannotReopen
 	s := &Session{
-		Seq: m.Seq, Time: m.Time, Phase: m.Phase,
-		Advisory: settings.Advisory, Project: settings.Project, ExecutionActivated: m.ExecutionActivated,
+		Row: m.row(), Seq: m.Seq, Time: m.Time,
+		Advisory: m.State.Session.Advisory, ExecutionActivated: m.ExecutionActivated,
 		Ending: m.ending(now), Tokens: m.tokens(), Queues: []Queue{}, Offers: []Offer{},
 		Can: map[string]Control{
 			"close":    m.control(can.Close, "close this session", notActive),
-			"reopen":   m.control(can.Reopen, "reopen a session; ask a maintainer", m.Derived.CannotReopen),
+			"reopen":   m.control(can.Reopen || noReopening != nil, "reopen a session; ask a maintainer", noReopening),
 			"budget":   m.control(can.Budget, "raise the budget; ask a maintainer", nil),
 			"erase":    m.control(can.Erase, "erase text", nil),
 			"addAgent": m.control(can.Create, "add an agent", notActive),

@@ -1,14 +1,13 @@
-// What the user has written in one session and the server has not yet accepted.
+// What the user has written in one session and the server has not yet accepted. It is all kept in
+// storage, each sent message with its id, so that sending it again after a reload is safe.
 
-/** @typedef {{id: string, agent: string, text: string}} Outgoing */
+/** @typedef {{id: string, agent: string, text: string, interrupt: boolean}} Outgoing */
 
 export class Draft {
   text = "";
   agent = "";
-  /** Sent and not answered yet. They stay in storage, in case the page goes first. */
-  #outgoing = /** @type {Outgoing[]} */ ([]);
-  /** The last to be given back. Its id is used again, as its answer may only have been lost. */
-  #returned = /** @type {Outgoing | undefined} */ (undefined);
+  /** Sent and not answered yet, oldest first. */
+  outbox = /** @type {Outgoing[]} */ ([]);
   #key;
 
   /** @param {string} key */
@@ -17,47 +16,37 @@ export class Draft {
     Object.assign(this, JSON.parse(localStorage.getItem(this.#key) ?? "{}"));
   }
 
-  /** @param {{text?: string, agent?: string}} changes */
+  /** @param {{text?: string, agent?: string, outbox?: Outgoing[]}} changes */
   write(changes) {
     Object.assign(this, changes);
-    const text = join([...this.#outgoing.map((m) => m.text), this.text]);
     try {
-      if (text) localStorage.setItem(this.#key, JSON.stringify({ text, agent: this.agent }));
+      if (this.text || this.outbox.length) localStorage.setItem(this.#key, JSON.stringify(this));
       else localStorage.removeItem(this.#key);
     } catch {
-      // Storage is full. The text is still in the composer.
+      // Storage is full. The text is still in the page.
     }
   }
 
   /**
-   * Empties the composer into a message.
+   * Empties the composer into the outbox.
    * @param {string} agent
+   * @param {boolean} interrupt
    */
-  take(agent) {
-    const again = this.#returned?.text === this.text && this.#returned.agent === agent ? this.#returned : undefined;
-    const message = again ?? { id: crypto.randomUUID(), agent, text: this.text };
-    this.#returned = undefined;
-    this.#outgoing.push(message);
-    this.write({ text: "" });
-    return message;
+  post(agent, interrupt) {
+    this.write({ text: "", outbox: [...this.outbox, { id: crypto.randomUUID(), agent, text: this.text, interrupt }] });
   }
 
   /** @param {Outgoing} message */
   accepted(message) {
-    this.#outgoing = this.#outgoing.filter((m) => m !== message);
-    this.write({});
+    this.write({ outbox: this.outbox.filter((m) => m !== message) });
   }
 
   /**
-   * Puts a message back, ahead of whatever was typed since.
-   * @param {Outgoing} message
+   * Puts back all that waits for an agent, so that nothing overtakes a refused message.
+   * @param {string} agent
    */
-  giveBack(message) {
-    this.#returned = message;
-    this.text = join([message.text, this.text]);
-    this.accepted(message);
+  giveBack(agent) {
+    const texts = [...this.outbox.filter((m) => m.agent === agent).map((m) => m.text), this.text];
+    this.write({ text: texts.filter(Boolean).join("\n\n"), outbox: this.outbox.filter((m) => m.agent !== agent) });
   }
 }
-
-/** @param {string[]} texts */
-const join = (texts) => texts.filter(Boolean).join("\n\n");

@@ -1,6 +1,5 @@
 // Starts the page and lays out its parts.
 
-import { takeToken } from "./api.js";
 import { h, patch } from "./dom.js";
 import { watchOverview } from "./overview.js";
 import { onRedraw, redraw, state } from "./state.js";
@@ -15,7 +14,7 @@ function route() {
   const name = new URLSearchParams(location.hash.slice(1)).get("session") ?? undefined;
   if (!state.overview || name === state.visit?.name) return;
   state.visit?.leave();
-  state.visit = name ? new Visit(state.overview.namespace, name) : undefined;
+  state.visit = name ? new Visit(state.overview.scope, name) : undefined;
   document.title = name ? `${name} · Parley` : "Parley";
 }
 
@@ -32,10 +31,6 @@ onRedraw(() => {
   if (!focused?.isConnected && document.activeElement === document.body) document.getElementById("thread")?.focus();
 });
 
-addEventListener("hashchange", () => {
-  takeToken();
-  redraw();
-});
-takeToken();
+addEventListener("hashchange", redraw);
 redraw();
 watchOverview();

@@ -23,6 +23,8 @@ interface Usage {
 }
 
 interface Overview {
+  /** Names the cluster, user and namespace, to keep their drafts apart. */
+  scope: string;
   namespace: string;
   user: string;
   sessions: Row[];
@@ -68,12 +70,10 @@ interface Reply {
   html: string;
 }
 
-interface Session {
+interface Session extends Row {
   seq: number;
   time: string;
-  phase: string;
   advisory?: boolean;
-  project?: string;
   executionActivated?: boolean;
   ending?: Ending;
   tokens: Tokens;

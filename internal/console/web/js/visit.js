@@ -26,20 +26,23 @@ export class Visit {
   /** The user has scrolled away from the newest entry. */
   scrolledBack = false;
   paging = false;
+  /** The outbox is waiting for the connection. */
+  stalled = false;
 
   #socket = /** @type {WebSocket | undefined} */ (undefined);
-  #sending = Promise.resolve();
+  #sending = false;
   #left = false;
 
   /**
-   * @param {string} namespace
+   * @param {string} scope
    * @param {string} name
    */
-  constructor(namespace, name) {
+  constructor(scope, name) {
     this.name = name;
     this.path = sessionPath(name);
-    this.draft = new Draft(`${namespace}/${name}`);
+    this.draft = new Draft(`${scope} ${name}`);
     this.#follow();
+    this.#emptyOutbox();
   }
 
   leave() {
@@ -79,7 +82,7 @@ export class Visit {
     if (session) {
       this.session = session;
       this.history.update(session.queues.flatMap((q) => [...q.pending, ...q.turn?.reading ?? []]));
-      if (!this.scrolledBack) this.history.trim(KEPT_ENTRIES);
+      if (!this.scrolledBack && !this.paging) this.history.trim(KEPT_ENTRIES);
       this.replay?.refresh(Boolean(page));
     }
     this.replies = replies ?? this.replies;
@@ -107,20 +110,37 @@ export class Visit {
   }
 
   /**
-   * Sends the draft. Messages go one after another, so that they keep their order.
    * @param {string} agent
    * @param {boolean} interrupt
    */
   send(agent, interrupt) {
     if (!this.draft.text.trim()) return;
-    const message = this.draft.take(agent);
+    this.draft.post(agent, interrupt);
+    this.refusal = undefined;
     this.replay?.seek(undefined);
-    this.#sending = this.#sending.then(async () => {
-      if (await this.ask("POST", "messages", { ...message, interrupt })) this.draft.accepted(message);
-      else this.draft.giveBack(message);
-      redraw();
-    });
+    this.#emptyOutbox();
     redraw();
+  }
+
+  // Messages go one after another, to keep their order. One with no clear answer is sent again.
+  async #emptyOutbox() {
+    if (this.#sending) return;
+    this.#sending = true;
+    for (let message; (message = this.draft.outbox[0]); redraw()) {
+      const refusal = await request("POST", `${this.path}/messages`, message).then(() => undefined, problemOf);
+      if (this.#left && refusal) break;
+      this.stalled = Boolean(refusal?.inconclusive);
+      if (!refusal) {
+        this.draft.accepted(message);
+      } else if (this.stalled) {
+        redraw();
+        await new Promise((resume) => setTimeout(resume, RETRY));
+      } else {
+        this.refusal = refusal;
+        this.draft.giveBack(message.agent);
+      }
+    }
+    this.#sending = false;
   }
 
   async loadEarlier() {

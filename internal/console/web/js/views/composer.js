@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { redraw, set } from "../state.js";
-import { activityName } from "../wording.js";
+import { activityName, excerpt } from "../wording.js";
 import { button, hue, problemNote } from "./parts.js";
 import { showNewest } from "./thread.js";
 
@@ -29,11 +29,14 @@ export function composer(visit, session) {
   return h("section.composer", { "aria-label": "Write a message" },
     refusal && problemNote(refusal,
       button("Dismiss", () => set(visit, { refusal: undefined }), { class: "quiet square", icon: "close" })),
+    visit.stalled && h("div.outbox", { role: "status" },
+      h("p.hint", {}, "Waiting for the connection. These will be sent in order, once each:"),
+      draft.outbox.map(({ id, agent, text }) => h("p.quote", { key: id }, h("span.name", {}, `To ${agent} `), excerpt(text)))),
     h("div.box", {},
       queues.length > 0 && h("div.recipients", { role: "radiogroup", "aria-label": "Agent" },
         queues.map((queue) => recipient(visit, session, queue, queue === chosen))),
       h("textarea", {
-        id: "draft", rows: 1, dir: "auto", value: draft.text,
+        id: "draft", rows: 1, dir: "auto", value: draft.text, mounted: takeFocus,
         placeholder: `Message ${agent}`, "aria-label": `Message ${agent}`, "aria-describedby": "draft-hint",
         oninput: (/** @type {{target: HTMLTextAreaElement}} */ { target }) => draft.write({ text: target.value }),
         onkeydown: (/** @type {KeyboardEvent} */ event) => {
@@ -46,12 +49,20 @@ export function composer(visit, session) {
         h("p.hint", { id: "draft-hint", class: caution ? "caution" : "keys" },
           caution || "Enter sends. Shift+Enter starts a new line."),
         chosen?.can.stop.allowed && [
-          button("Stop", () => visit.ask("POST", "stop", { agent, turn: chosen.turn?.number }), { icon: "stop" }),
           button("Interrupt", () => send(true),
             { class: "needs-text", icon: "interrupt", title: "Stop the turn, and have this message read at once" }),
+          button("Stop", () => visit.ask("POST", "stop", { agent, turn: chosen.turn?.number }), { icon: "stop" }),
         ],
         button(chosen?.wouldQueue ? "Queue" : "Send", () => send(false),
           { key: "send", class: "primary", icon: chosen?.wouldQueue ? "queue" : "send" }))));
+}
+
+/**
+ * Opening a session is for writing in it, unless that would raise a phone's keyboard or cut into typing.
+ * @param {HTMLElement} box
+ */
+function takeFocus(box) {
+  if (matchMedia("(hover)").matches && !document.activeElement?.matches("input")) box.focus();
 }
 
 /**

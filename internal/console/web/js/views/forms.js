@@ -131,7 +131,7 @@ export function erase(visit, { seq, actor, fate, payload }) {
     { value: "one", label: "This message" },
     { value: "sender", label: ["Everything by ", name(who(actor))] },
   ]),
-  h("p", {}, "The text goes from this session and its forks, and cannot be brought back. The erasure itself stays on record."));
+  h("p", {}, "The text goes from here and from every fork that shares it, and cannot be brought back. The erasure itself stays on record."));
 }
 
 /** @param {object} session */

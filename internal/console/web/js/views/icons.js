@@ -26,12 +26,12 @@ const paths = {
   send: "M8 13V3M4 7l4-4 4 4",
   shield: "M8 1.8 2.8 3.8v4c0 3.2 2.2 5.3 5.2 6.5 3-1.2 5.2-3.3 5.2-6.5v-4z",
   stop: "M4 4h8v8H4z",
-  timeline: "M2 4h6M6 8h8M4 12h6",
+  timeline: "M2.5 2.5v11h11M5.5 4.5h4M8.5 7.5h5M6.5 10.5h3",
 };
 
 /** @typedef {keyof typeof paths} IconName */
 
 /** @param {IconName} name */
 export function icon(name) {
-  return h("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": true }, h("path", { d: paths[name] }));
+  return h("svg.icon", { viewBox: "0 0 16 16", "data-icon": name, "aria-hidden": true }, h("path", { d: paths[name] }));
 }

@@ -41,7 +41,9 @@ function queueCard(visit, session, queue, others) {
       h("div.slots", { "aria-hidden": true },
         Array.from({ length: settings.maxPending }, (_, i) => h("i", { key: i, class: i < pending.length && "taken" }))),
       h("span", {}, `${pending.length} of ${settings.maxPending}`)),
-    turn && h("p.hint", {}, `Turn ${turn.number} is reading ${count(turn.reading.length, "message")}.`,
+    turn && h("p.hint", {},
+      `Turn ${turn.number} `,
+      turn.reading.length ? `is reading ${count(turn.reading.length, "message")}.` : "continues an earlier one.",
       settings.hold && " The queue is on hold."),
     pending.length > 0 && h("ol.pending", {}, pending.map((entry) =>
       h("li", { key: entry.seq },

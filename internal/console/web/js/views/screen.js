@@ -31,7 +31,7 @@ export function sessionScreen(visit) {
   return h("main.screen", { key: visit.name, class: visit.queuesOpen && "queues-open" },
     header(visit),
     visit.problem && h("div.offline", { role: "alert" },
-      h("strong", {}, "Connection lost. Reconnecting…"), h("span", {}, visit.problem.message)),
+      h("strong", {}, "Connection lost. Reconnecting…"), h("span.reason", {}, visit.problem.message)),
     visit.replay && timeline(visit, visit.replay, live),
     h("div.columns", {},
       h("div.conversation", {},

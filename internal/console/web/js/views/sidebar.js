@@ -26,7 +26,7 @@ export function sidebar() {
         oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => set(state, { search: target.value }),
       })),
       problem && !visit?.problem && problemNote(problem),
-      list(overview.sessions),
+      list(overview.sessions.map((row) => row.name === visit?.session?.name ? visit.session : row)),
       h("div.identity", {}, avatar(overview.user, "person"),
         h("div", {}, name(overview.user), h("small", {}, `Namespace ${overview.namespace}`))),
     ]);

@@ -27,6 +27,8 @@ export function timeline(visit, replay, live) {
     replay.timeline && lanes(live, replay.timeline, at, seek),
     h("label.lane.slider", {}, h("span.hint", {}, "Replay"), h("input", {
       type: "range", min: 1, max: live.seq, value: String(at), "aria-valuetext": place,
+      // While the lanes hold the whole log, this keeps the thumb under the playhead.
+      style: { marginInline: replay.timeline?.first === 1 ? `max(0px, ${50 / live.seq}% - 0.4375rem)` : "0" },
       oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => seek(target.valueAsNumber),
     })),
     h("div.legend", { "aria-hidden": true },
@@ -60,7 +62,7 @@ function lanes(session, { first, last, lanes, closed }, at, seek) {
           type: "button", tabindex: -1, style: extent(span), title: describe(span), "aria-label": describe(span),
           class: span.reason ? "cut" : span.activity !== "working" && "wait",
           onclick: () => seek(span.from),
-        }, span.turn)),
+        }, h("span", {}, span.turn))),
         h("div.levels", { role: "img", "aria-label": `At most ${count(deepest, "message")} pending` },
           depths.map((span) => h("i.level", {
             style: { ...extent(span), height: `${100 * (span.depth ?? 0) / Math.max(deepest, 3)}%` },

@@ -1,0 +1,228 @@
+//go:build interop
+
+package e2e_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
+
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/localstack/controlplane"
+)
+
+// A relay stands between one console and the API server. It records requests, and can be cut.
+type relay struct {
+	*httptest.Server
+	down atomic.Bool
+
+	mu   sync.Mutex
+	seen []string
+}
+
+// relayed starts a console for ana that reaches the cluster through a relay.
+func (s *studio) relayed() (*relay, *consoleUser) {
+	cluster, err := url.Parse(s.ana.Config.Host)
+	s.Expect(err).NotTo(HaveOccurred())
+	proxy := httputil.NewSingleHostReverseProxy(cluster)
+	proxy.Transport, err = rest.TransportFor(s.ana.Config)
+	s.Expect(err).NotTo(HaveOccurred())
+	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
+
+	r := &relay{}
+	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if r.down.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		r.mu.Lock()
+		r.seen = append(r.seen, req.URL.RequestURI())
+		r.mu.Unlock()
+		proxy.ServeHTTP(w, req)
+	}))
+	s.t.Cleanup(r.Close)
+
+	kubeconfig := filepath.Join(s.t.TempDir(), "kubeconfig")
+	s.Expect(os.WriteFile(kubeconfig, fmt.Appendf(nil, `{apiVersion: v1, kind: Config, current-context: relay,
+		clusters: [{name: relay, cluster: {server: %q}}], contexts: [{name: relay, context: {cluster: relay, namespace: %s}}]}`,
+		r.URL, studioNamespace), 0o600)).To(Succeed())
+	return r, s.serve(&controlplane.User{Kubeconfig: kubeconfig})
+}
+
+// reads returns the requests for a session's log and transcript, less the seqs in them.
+func (r *relay) reads(session string) (reads []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, request := range r.seen {
+		if _, read, _ := strings.Cut(request, "/sessions/"+session+"/"); strings.HasPrefix(read, "log") || strings.HasPrefix(read, "transcript") {
+			reads = append(reads, regexp.MustCompile(`=[^&]*`).ReplaceAllString(read, ""))
+		}
+	}
+	return reads
+}
+
+func (s *studio) sendsHeartbeats() {
+	// The page is open before the session exists, so that a slow start cannot use up the timeout.
+	ana := openTab(s.t, s.browser, s.ana.address+"&session=watched")
+	ana.sees("main [role=alert]", "NotFound")
+	s.start("watched", "{heartbeatTimeout: 6s}", "")
+	s.start("unwatched", "{heartbeatTimeout: 7s}", "")
+	ana.sees(".row", "unwatched", "Closed")
+	ana.sees(".header", "watched", "Active")
+
+	ana.press(".rows", "unwatched")
+	ana.sees(".ending", "because heartbeats stopped")
+	ana.Eventually(ana.texts).WithArguments(".row").Should(ContainElement(HavePrefix("watched Closed")))
+}
+
+func (s *studio) catchesUp() {
+	s.start("inventory", "{}", "")
+	link, user := s.relayed()
+	ana, bob := s.open(user, "inventory"), s.open(s.bob, "inventory")
+	s.send(s.ana, "inventory", "hold: count the stock", "Skip the warehouse")
+	call := s.call("inventory", "planner", 1)
+	call.Say("One, two,")
+	ana.sees(".markdown", "One, two,")
+	ana.sees("[data-fate=Queued]")
+
+	link.down.Store(true)
+	link.CloseClientConnections()
+	ana.sees(".offline", "Connection lost")
+	ana.say("Sent in the dark")
+	ana.say("And another")
+	ana.sees(".outbox", "Sent in the dark", "And another")
+	ana.review("offline")
+	call.Say(" three,")
+	s.send(s.bob, "inventory", "While you were away")
+	// The first of them did arrive, and only its answer was lost.
+	id := ana.eval(`() => JSON.parse(Object.entries(localStorage).find(([key]) => key.startsWith("draft"))[1]).outbox[0].id`)
+	s.Expect(s.chatAs(s.ana.User, "inventory").Send(s.t.Context(), chat.SendRequest{ID: id, Agent: "planner", Text: "Sent in the dark"})).
+		Error().NotTo(HaveOccurred())
+
+	link.down.Store(false)
+	ana.seesOnly(".offline")
+	call.Say(" four")
+	ana.seesOnly(".markdown", "One, two, three, four")
+	ana.sees("[data-fate=Queued]", "And another", "position 4")
+
+	// Now the console itself goes, and comes back on its port with a new token.
+	user.console.Kill()
+	ana.sees(".offline", "still running")
+	ana.say("Across a restart")
+	call.Reply("Four in all.")
+	bob.sees(".message", "Sent in the dark", "Answered in turn 2")
+	address, err := url.Parse(user.address)
+	s.Expect(err).NotTo(HaveOccurred())
+	user = s.serve(user.User, "inventory", "--port", address.Port())
+	ana.sees(".offline", "open the address")
+	ana.eval(`(address) => location.href = address`, user.address)
+	bob.sees(".message", "Across a restart", "Answered in turn 3")
+	ana.seesOnly(".message .text",
+		"hold: count the stock", "Skip the warehouse", "While you were away", "Sent in the dark", "And another", "Across a restart")
+	ana.seesOnly(".offline, .outbox")
+	const said = ".speech :is(.text, .markdown, .note)"
+	ana.seesOnly(said, bob.texts(said)...)
+}
+
+func (s *studio) opensALongLog() {
+	const short, long = 10, 33_334 // turns, of three events each
+	link, user := s.relayed()
+	open := func(session string, turns int) (*tab, []string) {
+		s.seed(session, turns)
+		b := openTab(s.t, s.browser, user.address)
+		b.reach(".rows", "a", session)
+		before := len(b.noted(&b.requests))
+		s.t.Logf("A session of %d turns opened in %s ms.", turns, b.eval(`() => new Promise((done) => {
+			const start = performance.now();
+			document.activeElement.click();
+			const look = () => document.querySelector(".reply") ? done(Math.round(performance.now() - start)) : requestAnimationFrame(look);
+			look();
+		})`))
+		b.sees(".reply", fmt.Sprint("Answer ", turns))
+		var asked []string
+		for _, request := range b.noted(&b.requests)[before:] {
+			if _, path, ours := strings.Cut(request, "api/sessions/"+session); ours {
+				asked = append(asked, path)
+			}
+		}
+		return b, append(asked, link.reads(session)...)
+	}
+	_, few := open("short", short)
+	ana, many := open("long", long)
+	s.Expect(few).NotTo(BeEmpty())
+	s.Expect(many).To(Equal(few))
+
+	shown := len(ana.texts(".message"))
+	s.Expect(shown).To(BeNumerically("<=", 100))
+	for range 2 {
+		// The entry at the top stays where it is while a page goes in above it.
+		top := ana.eval(`() => {
+			thread.scrollTop = -thread.scrollHeight;
+			window.anchor = document.querySelector(".speech");
+			return Math.round(anchor.getBoundingClientRect().top);
+		}`)
+		ana.Eventually(func() int { return len(ana.texts(".message")) }).Should(BeNumerically(">", shown))
+		s.Expect(ana.eval(`(top) => Math.abs(anchor.getBoundingClientRect().top - top) < 2`, top)).To(Equal("true"))
+		shown = len(ana.texts(".message"))
+	}
+	questions := ana.texts(".message .text")
+	s.Expect(len(questions)).To(BeNumerically("<=", 300))
+	for i, q := range slices.Backward(questions) {
+		s.Expect(q).To(Equal(fmt.Sprint("Question ", long-len(questions)+1+i)))
+	}
+	ana.press(".header", "Timeline")
+	ana.sees(".lane .span")
+	ana.review("long")
+}
+
+// seed makes a session and writes finished turns straight to its log.
+func (s *studio) seed(session string, turns int) {
+	s.start(session, "{}", "")
+	s.Expect(s.admin.Kubectl(s.t.Context(), "wait", "--for=condition=Ready", "--timeout=1m", "agentqueue/"+session+"-planner")).
+		Error().NotTo(HaveOccurred())
+	ctx, stop := context.WithCancel(s.t.Context())
+	defer stop()
+	snapshot, err := s.chatAs(s.ana.User, session).State(ctx, 0)
+	s.Expect(err).NotTo(HaveOccurred())
+	store := eventlog.New(eventlog.Options{URL: s.stack.DatabaseURL})
+	go func() { _ = store.Start(ctx) }()
+	batch := eventlog.Append{Ref: eventlog.Ref{Namespace: studioNamespace, LogID: snapshot.LogID}, State: &snapshot.State}
+	s.Eventually(func() (err error) {
+		batch.After, _, err = store.Head(ctx, batch.Ref, eventlog.Head{})
+		return err
+	}).Should(Succeed())
+
+	decide := func(c conversation.Command) {
+		d := conversation.Decide(batch.State, conversation.Moment{Now: time.Now(), Runner: "seed"}, c)
+		s.Expect(d.Refusal).To(BeNil())
+		batch.State, batch.Events = d.State, append(batch.Events, d.Events...)
+	}
+	for turn := 1; turn <= turns; turn++ {
+		decide(conversation.Send{ID: fmt.Sprint("q", turn), Agent: "planner", Sender: conversation.User("ana"), Text: fmt.Sprint("Question ", turn)})
+		decide(conversation.Advance{
+			Agent: "planner", Run: batch.State.Turn("planner").Run, Outcome: conversation.Outcome{Text: fmt.Sprint("Answer ", turn)},
+		})
+		if turn%1000 == 0 || turn == turns {
+			batch.After, err = store.Append(ctx, batch)
+			s.Expect(err).NotTo(HaveOccurred())
+			s.Expect(store.SaveCheckpoint(ctx, batch.Ref, batch.After, batch.State)).To(Succeed())
+			batch.Events = nil
+		}
+	}
+	s.Expect(s.chatAs(s.ana.User, session).State(ctx, 0)).To(HaveField("Seq", BeNumerically(">", 3*turns)))
+}

@@ -1,0 +1,5 @@
+# A component for the kustomization that installs Argo CD.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+- path: health.yaml

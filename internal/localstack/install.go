@@ -2,6 +2,7 @@ package localstack
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"parley.dev/parley/internal/localstack/process"
 )
@@ -25,30 +25,27 @@ func (s *Stack) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c, err := client.New(s.Admin.Config, client.Options{})
-	if err != nil {
-		return err
-	}
-	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests))
-	for {
+	var local strings.Builder
+	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests)); ; {
 		var object unstructured.Unstructured
-		err := decoder.Decode(&object)
-		switch {
-		case errors.Is(err, io.EOF):
-			return s.awaitKinds(ctx)
-		case err != nil:
+		if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
 			return fmt.Errorf("reading config/default: %w", err)
-		case object.GetKind() == "Deployment":
+		}
+		if object.GetKind() == "Deployment" {
 			err = s.readDeployment(&object)
-		default:
-			if err = s.localize(&object); err == nil {
-				err = c.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner("localstack"), client.ForceOwnership)
-			}
+		} else if err = s.localize(&object); err == nil {
+			err = json.NewEncoder(&local).Encode(&object)
 		}
 		if err != nil {
-			return fmt.Errorf("installing %s %s: %w", object.GetKind(), object.GetName(), err)
+			return fmt.Errorf("adapting %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
+	if _, err := s.Admin.KubectlWithInput(ctx, local.String(), "apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-"); err != nil {
+		return err
+	}
+	return s.awaitKinds(ctx)
 }
 
 // awaitKinds waits for discovery to list Parley's kinds, without which a manager does not start.

@@ -173,16 +173,21 @@ func (l *load) newClient(s *session, name string, number int) *client {
 
 // runners lists who has the open turns.
 func (l *load) runners(ctx context.Context) (runners []string, err error) {
-	for _, s := range l.all() {
-		state, err := l.newClient(s, "observer", 0).state(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, q := range state.Queues {
-			if q.Turn != nil {
-				runners = append(runners, q.Turn.Runner)
+	var group errgroup.Group
+	var mu sync.Mutex
+	for i, s := range l.all() {
+		group.Go(func() error {
+			state, err := l.newClient(s, "observer", i).state(ctx)
+			mu.Lock()
+			defer mu.Unlock()
+			for _, q := range state.Queues {
+				if q.Turn != nil {
+					runners = append(runners, q.Turn.Runner)
+				}
 			}
-		}
+			return err
+		})
 	}
-	return runners, nil
+	err = group.Wait()
+	return runners, err
 }

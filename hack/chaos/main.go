@@ -13,6 +13,9 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/go-logr/logr"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // options say how much a run does, at least. It goes on until it has reached all three amounts.
@@ -35,6 +38,7 @@ func main() {
 	flag.StringVar(&o.dir, "dir", "", "a new `directory` to keep the stack's logs and history.json in (default a temporary one, kept on failure)")
 	kinds := flag.String("kinds", strings.Join(kindNames(), ","), "the kinds of fault to draw from")
 	flag.Parse()
+	ctrllog.SetLogger(logr.Discard())
 	o.kinds = strings.Split(*kinds, ",")
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -1,6 +1,9 @@
 package chat
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Receipt says that a message is committed, and what has become of it so far.
 type Receipt struct {
@@ -65,6 +68,11 @@ type Snapshot struct {
 	State
 	LogID   string  `json:"logID"`
 	Derived Derived `json:"derived"`
+}
+
+// Offers returns the handoffs that wait to be accepted.
+func (s *Snapshot) Offers() []Handoff {
+	return slices.DeleteFunc(slices.Clone(s.Handoffs), func(h Handoff) bool { return s.Derived.Handoffs[h.ID] != Offered })
 }
 
 // Derived is what a client would otherwise need the rules for.

@@ -1,11 +1,13 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 )
 
 // A Session is a handle for conversing in one session, and for reading its log.
@@ -80,6 +82,12 @@ func (s *Session) Decide(ctx context.Context, r DecisionRequest) (*TurnResult, e
 func (s *Session) Heartbeat(ctx context.Context) error {
 	_, err := do[Head](ctx, s.client, s.post("/heartbeat", nil))
 	return err
+}
+
+// HeartbeatInterval is how often to call Heartbeat in a session with this heartbeatTimeout, which is 0 if unset.
+func HeartbeatInterval(timeout time.Duration) time.Duration {
+	const longest, shortest = 10 * time.Second, 100 * time.Millisecond
+	return max(shortest, min(longest, cmp.Or(timeout/4, longest)))
 }
 
 // Offer offers one agent's work to another. Repeating an offer returns it, until it is accepted.

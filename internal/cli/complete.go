@@ -113,7 +113,7 @@ func approvalIDs(s *chat.Snapshot, add func(id, about string)) {
 }
 
 func handoffIDs(s *chat.Snapshot, add func(id, about string)) {
-	for _, h := range offers(s) {
+	for _, h := range s.Offers() {
 		add(h.ID, h.From+" to "+h.To)
 	}
 }

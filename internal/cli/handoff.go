@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -78,7 +77,7 @@ func handoffMeant(ctx context.Context, session *chat.Session, named string) (str
 	if err != nil {
 		return "", err
 	}
-	switch standing := offers(state); len(standing) {
+	switch standing := state.Offers(); len(standing) {
 	case 0:
 		return "", conversation.Refuse(conversation.HandoffNotFound, "no handoff is on offer")
 	case 1:
@@ -86,10 +85,4 @@ func handoffMeant(ctx context.Context, session *chat.Session, named string) (str
 	default:
 		return "", usageError("%d handoffs are on offer; name one, such as %s", len(standing), standing[0].ID)
 	}
-}
-
-func offers(s *chat.Snapshot) []chat.Handoff {
-	return slices.DeleteFunc(slices.Clone(s.Handoffs), func(h chat.Handoff) bool {
-		return s.Derived.Handoffs[h.ID] != conversation.Offered
-	})
 }

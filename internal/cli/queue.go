@@ -58,7 +58,7 @@ func printState(w io.Writer, s *chat.Snapshot, now time.Time) {
 			approvals.add(q.Agent, q.Turn.Approval.ID, q.Turn.Approval.Summary)
 		}
 	}
-	for _, h := range offers(s) {
+	for _, h := range s.Offers() {
 		handoffs.add(h.ID, h.From, h.To, wording.Excerpt(s.Derived.Previews[h.Summary.Seq], textWidth))
 	}
 	for _, t := range []table{agents, pending, approvals, handoffs} {

@@ -122,7 +122,6 @@ func (r *reader) advance(ctx context.Context) (frame, error) {
 // beat sends heartbeats for as long as a page has the session open. The page cannot, as browsers
 // slow down the timers of a hidden tab.
 func (s *server) beat(ctx context.Context, name string) {
-	const beatsPerTimeout, shortest = 4, 100 * time.Millisecond
 	for ctx.Err() == nil {
 		// A closed session refuses these, and an outage is reported by the stream.
 		attempt, cancel := context.WithTimeout(ctx, recheck)
@@ -130,11 +129,9 @@ func (s *server) beat(ctx context.Context, name string) {
 		session, err := s.resources.Sessions.Get(attempt, name, metav1.GetOptions{ResourceVersion: "0"})
 		cancel()
 
-		pause := recheck
-		if err != nil {
-			pause = time.Second
-		} else if timeout := session.Spec.HeartbeatTimeout.Value(); timeout > 0 {
-			pause = max(shortest, min(pause, timeout/beatsPerTimeout))
+		pause := time.Second
+		if err == nil {
+			pause = chat.HeartbeatInterval(session.Spec.HeartbeatTimeout.Value())
 		}
 		select {
 		case <-ctx.Done():

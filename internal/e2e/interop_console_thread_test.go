@@ -27,7 +27,7 @@ func (s *studio) listsAndCreatesSessions() {
 	ana.review("new-session")
 	ana.fill("[name=name]", "gift-cards")
 	ana.press("dialog", "Create")
-	ana.seesOnly(".recipient .name", "architect", "planner")
+	ana.Eventually(ana.texts).WithArguments(".recipient .name").Should(ConsistOf("architect", "planner"))
 	ana.review("empty-session")
 
 	s.start("refund-policy", "{}", "")
@@ -144,6 +144,7 @@ func (s *studio) decidesAndHandsOff() {
 	s.apply(queueYAML("release", "qa", ""))
 	ana, bob := s.open(s.ana, "release"), s.open(s.bob, "release")
 	ana.sees(".queue", "qa", "Joins by handoff")
+	ana.sees(".recipient:has(:checked)", "planner")
 	ana.say("hold: ship it")
 	s.call("release", "planner", 1).AskApproval("Deploy version 2.4 to production")
 	bob.sees(".approval", "planner asks for approval", "Deploy version 2.4 to production")

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -77,10 +76,9 @@ func follow(ctx context.Context, session *chat.Session, tell func(func(*model)))
 
 // beat says that somebody is here. A failure shows as the follower's lost connection.
 func beat(ctx context.Context, session *chat.Session, timeout time.Duration) {
-	const longest, shortest = 10 * time.Second, 100 * time.Millisecond
-	every := max(shortest, min(longest, cmp.Or(timeout/3, longest)))
-	for tick := time.Tick(every); ; {
-		attempt, cancel := context.WithTimeout(ctx, longest)
+	const patience = 10 * time.Second
+	for tick := time.Tick(chat.HeartbeatInterval(timeout)); ; {
+		attempt, cancel := context.WithTimeout(ctx, patience)
 		_ = session.Heartbeat(attempt)
 		cancel()
 		select {

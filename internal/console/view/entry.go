@@ -99,7 +99,7 @@ func (m Moment) TextSeqs() (seqs []int64) {
 	for _, msg := range m.OpenMessages() {
 		seqs = append(seqs, msg.Text.Seq)
 	}
-	for _, h := range m.offered() {
+	for _, h := range m.Offers() {
 		seqs = append(seqs, h.Summary.Seq)
 	}
 	return seqs

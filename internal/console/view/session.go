@@ -82,16 +82,12 @@ func (m Moment) Session(now time.Time) *Session {
 	for i := range m.Queues {
 		s.Queues = append(s.Queues, m.queue(&m.Queues[i]))
 	}
-	for _, h := range m.offered() {
+	for _, h := range m.Offers() {
 		summary := m.Texts[h.Summary.Seq].Text
 		refusal := m.try(conversation.Accept{ID: h.ID, By: m.actor(), Summary: summary})
 		s.Offers = append(s.Offers, Offer{h.ID, h.From, h.To, h.By, summary, m.control(can.HandOff, "accept a handoff", refusal)})
 	}
 	return s
-}
-
-func (m Moment) offered() []chat.Handoff {
-	return slices.DeleteFunc(slices.Clone(m.Handoffs), func(h chat.Handoff) bool { return m.Derived.Handoffs[h.ID] != chat.Offered })
 }
 
 func (m Moment) tokens() Tokens {

@@ -55,7 +55,7 @@ export const activityName = {
 export function closeCause(reason, by) {
   switch (reason) {
     case "Requested": return `by ${who(by)}`;
-    case "Aborted": return `at once: ${who(by)} aborted it`;
+    case "Aborted": return `by ${who(by)} (aborted)`;
     case "IdleTimeout": return "because it was idle";
     case "HeartbeatTimeout": return "because heartbeats stopped";
     case "Deleted": return "because its Session was deleted";

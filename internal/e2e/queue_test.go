@@ -65,6 +65,7 @@ var _ = Describe("The queue", func() {
 
 	It("either reads or cancels a message when the two race", func(ctx context.Context) {
 		s := newScene(ctx)
+		Expect(s.admin.patch(ctx, "agentbackend/po", "{historyBytes: 0}")).To(Succeed())
 		app := []*chat.Session{s.direct(ctx, 0), s.direct(ctx, 1)}
 		for i := range 200 {
 			id, next := fmt.Sprint("m", i), len(s.agent.Calls())+1
@@ -87,6 +88,7 @@ var _ = Describe("The queue", func() {
 
 	It("strands no message that lands just as a turn ends", func(ctx context.Context) {
 		s := newScene(ctx)
+		Expect(s.admin.patch(ctx, "agentbackend/po", "{historyBytes: 0}")).To(Succeed())
 		const each = 1000
 		var wg sync.WaitGroup
 		for replica, app := range []*chat.Session{s.direct(ctx, 0), s.direct(ctx, 1)} {

@@ -9,7 +9,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
@@ -125,6 +124,5 @@ var _ = Describe("A session", func() {
 		}
 		Eventually(writesWithin).WithArguments(5 * time.Second).WithPolling(500 * time.Millisecond).Should(BeEmpty())
 		Expect(writesWithin(time.Hour)).NotTo(BeEmpty(), "the audit log should have seen the earlier writes")
-		Expect(s.kube.DeleteAllOf(ctx, &v1alpha1.Session{}, client.InNamespace(s.namespace))).To(Succeed())
 	})
 })

@@ -57,6 +57,12 @@ func sceneIn(ctx context.Context, on *localstack.Stack, namespace string, agent 
 	GinkgoHelper()
 	s := &scene{stack: on, kube: adminClient(on), namespace: namespace, agent: agent}
 	Expect(on.CreateNamespace(ctx, s.namespace)).To(Succeed())
+	if on == stack {
+		// A turn left waiting for an agent that has gone would hold up a later spec's drain.
+		DeferCleanup(func(ctx context.Context) error {
+			return s.kube.DeleteAllOf(ctx, &v1alpha1.Session{}, client.InNamespace(namespace))
+		})
+	}
 	s.ana, s.bob = s.person(ctx, "ana", "parley-developer"), s.person(ctx, "bob", "parley-developer")
 	s.maintainer, s.admin = s.person(ctx, "maintainer", "parley-maintainer"), s.person(ctx, "admin", "parley-admin")
 	return s

@@ -123,7 +123,12 @@ func (v *reviewer) checkChange(ctx context.Context, r sessionRequest) error {
 	if r.old.Spec.Stamps.Close == nil || r.new.Spec.Stamps.Close != nil {
 		return nil
 	}
-	return v.awaitRecorded(ctx, r.old)
+	if err := v.awaitRecorded(ctx, r.old); err != nil {
+		return err
+	}
+	// A turn may have started before the close was recorded, and the session is then still closing.
+	_, err := v.Engine.Check(ctx, objects.Ref(r.old), change)
+	return err
 }
 
 // awaitRecorded holds back a change that takes a close out of the spec until the log has that close.

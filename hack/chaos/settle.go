@@ -28,7 +28,12 @@ func (r *rig) settle(ctx context.Context) ([]*history.Session, history.Verdict, 
 			continue
 		}
 		v := history.Check(sessions)
-		if late || len(v.Violations) == 0 || slices.ContainsFunc(v.Violations, lasting) {
+		if !late && slices.ContainsFunc(v.Violations, lasting) {
+			// The others have not been given their time, and would only bury these.
+			v.Violations = slices.DeleteFunc(v.Violations, func(v history.Violation) bool { return !lasting(v) })
+			return sessions, v, nil
+		}
+		if late || len(v.Violations) == 0 {
 			return sessions, v, nil
 		}
 	}

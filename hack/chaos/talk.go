@@ -26,7 +26,8 @@ func (c *client) talk(ctx context.Context, steps int) error {
 		if err := step(ctx); err != nil {
 			return err
 		}
-		for c.ahead() && pause(c.ending, upTo(c.rand, 200*time.Millisecond)) {
+		for c.ahead() && c.ending.Err() == nil {
+			pause(c.ending, upTo(c.rand, 200*time.Millisecond))
 		}
 	}
 	return nil
@@ -70,7 +71,7 @@ func (c *client) send(ctx context.Context) error {
 		return c.do(ctx, &history.Request{Op: history.Cancel, ID: r.ID}, func(ctx context.Context, s *chat.Session) error {
 			return errOf(s.Cancel(ctx, r.ID, c.user))
 		})
-	case queued && c.oneIn(15):
+	case queued && c.oneIn(20):
 		edit := &history.Request{Op: history.Edit, ID: r.ID, Text: "edit of " + r.ID}
 		return c.do(ctx, edit, func(ctx context.Context, s *chat.Session) error {
 			return errOf(s.Edit(ctx, r.ID, chat.EditRequest{Text: edit.Text, OnBehalfOf: c.user}))

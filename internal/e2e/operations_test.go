@@ -44,8 +44,8 @@ var _ = Describe("Operations", Label("operations"), func() {
 			DeferCleanup(resp.Body.Close)
 			return resp
 		}
-		Expect(scrape(stack.Replicas[0], "")).To(HaveHTTPStatus(http.StatusUnauthorized)) //nolint:bodyclose // scrape does
-		Expect(scrape(stack.Replicas[0], other)).To(HaveHTTPStatus(http.StatusForbidden)) //nolint:bodyclose // scrape does
+		Expect(scrape(stack.Replicas[0], "")).To(HaveHTTPStatus(http.StatusUnauthorized))
+		Expect(scrape(stack.Replicas[0], other)).To(HaveHTTPStatus(http.StatusForbidden))
 
 		var named []string
 		for _, file := range []string{"config/monitoring/alerts.yaml", "config/monitoring/dashboard.json", "docs/operations.md"} {
@@ -56,7 +56,7 @@ var _ = Describe("Operations", Label("operations"), func() {
 		Eventually(func(g Gomega) {
 			var served []byte
 			for _, r := range stack.Replicas {
-				served = append(served, must(io.ReadAll(scrape(r, reader).Body))...) //nolint:bodyclose // scrape does
+				served = append(served, must(io.ReadAll(scrape(r, reader).Body))...)
 			}
 			for _, name := range named {
 				g.Expect(regexp.MustCompile(`(?m)^(# TYPE )?`+name+`\b`).Match(served)).To(BeTrue(), name)

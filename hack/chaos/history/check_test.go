@@ -63,7 +63,7 @@ func TestBadHistories(t *testing.T) {
 		{OverCeiling, "3 pending", func(s, _ *Session) { at(s, 2).Queue.MaxPending = 2 }},
 		{OverCeiling, "11 pending", func(s, _ *Session) {
 			s.Log, at(s, 2).Queue.MaxPending = s.Log[:first], 20
-			for _, id := range strings.Split("bcdefghijkl", "") {
+			for id := range strings.SplitSeq("bcdefghijkl", "") {
 				for _, kind := range []string{"chat.message", "chat.message_queued"} {
 					s.Log = append(s.Log, Event{Seq: int64(len(s.Log) + 1), Type: kind, Agent: "po", Payload: Payload{MessageID: id}})
 				}

@@ -3,12 +3,13 @@ package history
 import (
 	"cmp"
 	"reflect"
+	"slices"
 )
 
 // checkErasures reads the log backwards, so that each text meets the first erasure that follows it.
 func (c *checker) checkErasures() {
 	byID, bySender := map[string]int64{}, map[Actor]int64{}
-	for i := len(c.Log) - 1; i >= 0; i-- {
+	for i := range slices.Backward(c.Log) {
 		e := &c.Log[i]
 		p := &e.Payload
 		if x := p.Erasure; x != nil {

@@ -140,7 +140,7 @@ func (s *studio) catchesUp() {
 }
 
 func (s *studio) opensALongLog() {
-	const short, long = 10, 33_334 // turns, of three events each
+	const short, long = 50, 33_334 // turns of three events each; 50 fill one page
 	link, user := s.relayed()
 	open := func(session string, turns int) (*tab, []string) {
 		s.seed(session, turns)
@@ -209,7 +209,7 @@ func (s *studio) seed(session string, turns int) {
 
 	decide := func(c conversation.Command) {
 		d := conversation.Decide(batch.State, conversation.Moment{Now: time.Now(), Runner: "seed"}, c)
-		s.Expect(d.Refusal).To(BeNil())
+		s.Expect(d.Refusal.Err()).To(Succeed())
 		batch.State, batch.Events = d.State, append(batch.Events, d.Events...)
 	}
 	for turn := 1; turn <= turns; turn++ {

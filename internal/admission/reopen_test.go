@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
@@ -47,7 +48,10 @@ var _ = It("refuses a reopen if a turn starts before the close is on record", fu
 
 	By("asking while the message is still debounced")
 	answer := make(chan error, 1)
-	go func() { answer <- maintainer.change(ctx, s.DeepCopy(), "{state: Active, reopenCount: 1}") }()
+	// A real patch is admitted anew if the leader's status write gets in first, which would hide a wrong answer.
+	go func() {
+		answer <- maintainer.change(ctx, s.DeepCopy(), "{state: Active, reopenCount: 1}", client.DryRunAll)
+	}()
 	Eventually(called).Should(BeClosed())
 	giveLease(ctx, "")
 

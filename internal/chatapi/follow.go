@@ -130,7 +130,7 @@ func (f *follower) sendEvents(ctx context.Context) (more bool, err error) {
 	case conversation.ReasonOf(err) == conversation.LogPurged:
 		return false, err
 	case err != nil:
-		return false, nil //nolint:nilerr // left to the next check
+		return false, nil
 	case page.State.Seq < f.after, f.action.Resource == sessions && page.State.Session.Name != f.action.Name:
 		return false, errLogReplaced // restored from a backup, or taken by another Session
 	}

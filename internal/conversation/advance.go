@@ -19,7 +19,7 @@ type Advance struct {
 	Lost int64
 }
 
-func (c Advance) decide(d *Decision) *Refusal {
+func (c Advance) decide(d *Decision) *Refusal { //nolint:unparam // it is a Command
 	if d.State.Queue(c.Agent) == nil {
 		return nil
 	}

@@ -1,5 +1,7 @@
 package conversation
 
+import "slices"
+
 // UtteranceOverhead is what an utterance costs of a history's bytes beyond its text, so that a run
 // of one-word messages is bounded too.
 const UtteranceOverhead = 32
@@ -59,8 +61,8 @@ func (u Utterance) Bytes() int { return len(u.Text) + UtteranceOverhead }
 
 // Newest returns the end of a history that fits in a number of bytes.
 func Newest(history []Utterance, bytes int) []Utterance {
-	for i := len(history) - 1; i >= 0; i-- {
-		if bytes -= history[i].Bytes(); bytes < 0 {
+	for i, u := range slices.Backward(history) {
+		if bytes -= u.Bytes(); bytes < 0 {
 			return history[i+1:]
 		}
 	}

@@ -126,7 +126,7 @@ type Release struct {
 	SessionUID string
 }
 
-func (c Release) decide(d *Decision) *Refusal {
+func (c Release) decide(d *Decision) *Refusal { //nolint:unparam // it is a Command
 	if d.State.ownedBy(c.SessionUID) == nil {
 		d.closeNow(Deleted, system)
 	}

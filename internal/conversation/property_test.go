@@ -41,7 +41,7 @@ func TestRandomCommandsKeepTheInvariants(t *testing.T) {
 				played = append(played, w.move(random, step))
 			}
 			before, was := w.state, encode(t, w.state)
-			w.play(parse(t, played[step]))
+			_, _ = w.play(parse(t, played[step]))
 			if encode(t, before) != was {
 				t.Fatalf("seed %d: %q changed the state that it was decided on", seed, played[step])
 			}

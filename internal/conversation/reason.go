@@ -90,7 +90,7 @@ func (r Reason) Temporary() bool {
 
 // A Refusal is the rules' "no": a name for programs and a sentence for people. The sentence never
 // quotes what was said.
-type Refusal struct {
+type Refusal struct { //nolint:errname // it is the product's own word, and more often a value than an error
 	Reason  Reason `json:"reason"`
 	Message string `json:"message"`
 }

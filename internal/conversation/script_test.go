@@ -113,12 +113,12 @@ func fields(p Payload) string {
 	encoded, _ := json.Marshal(p)
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	_, _ = decoder.Token()
-	var out string
+	var out strings.Builder
 	for decoder.More() {
 		var value json.RawMessage
 		key, _ := decoder.Token()
 		_ = decoder.Decode(&value)
-		out += fmt.Sprintf(" %s=%s", key, plainWord.ReplaceAll(value, []byte("$1")))
+		fmt.Fprintf(&out, " %s=%s", key, plainWord.ReplaceAll(value, []byte("$1")))
 	}
-	return out
+	return out.String()
 }

@@ -17,7 +17,7 @@ type TimeOut struct {
 	ListeningSince time.Time
 }
 
-func (c TimeOut) decide(d *Decision) *Refusal {
+func (c TimeOut) decide(d *Decision) *Refusal { //nolint:unparam // it is a Command
 	s := d.State
 	if s.Phase != Active || s.Busy() {
 		return nil

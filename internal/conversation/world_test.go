@@ -52,11 +52,6 @@ func (w *world) summary(h *Handoff) string {
 	return w.log[h.Summary.Seq-1].Payload.Text
 }
 
-// finish reports the outcome of whichever call the agent has open.
-func (w *world) finish(agent string, o Outcome) Decision {
-	return w.do(Advance{Agent: agent, Run: w.run(agent), Outcome: o})
-}
-
 func (w *world) run(agent string) int64 {
 	if t := w.state.Turn(agent); t != nil {
 		return t.Run

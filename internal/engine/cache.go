@@ -82,7 +82,7 @@ func (c *cache) release(s *session, bytes int) {
 	}
 	s.idle, c.idleBytes = c.idle.PushFront(s), c.idleBytes+s.bytes
 	for c.idleBytes > cacheBytes {
-		oldest := c.idle.Remove(c.idle.Back()).(*session) //nolint:forcetypeassert,errcheck // the list holds nothing else
+		oldest := c.idle.Remove(c.idle.Back()).(*session)
 		delete(c.sessions, oldest.ref)
 		c.idleBytes -= oldest.bytes
 	}

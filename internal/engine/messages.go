@@ -25,7 +25,7 @@ func (e *Engine) Send(ctx context.Context, ref Ref, c conversation.Send) (conver
 		return conversation.Entry{}, err
 	}
 
-	message := decided.(conversation.Send).Prior //nolint:forcetypeassert,errcheck // run returns the kind of command that it was given
+	message := decided.(conversation.Send).Prior
 	if message == nil {
 		message = &d.Events[0]
 	}

@@ -74,7 +74,7 @@ var _ = Describe("Reading", func() {
 	})
 
 	It("ends a page of large texts early", func(ctx context.Context) {
-		for _, id := range strings.Fields("a b c d e f g h") {
+		for id := range strings.FieldsSeq("a b c d e f g h") {
 			must(one.Send(ctx, ref, message(id, strings.Repeat(id, conversation.MaxTextBytes))))
 		}
 		page := must(one.Events(ctx, ref, 0, 1000))

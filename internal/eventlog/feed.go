@@ -78,7 +78,7 @@ func (s *Store) listen(ctx context.Context, heard func(Growth)) {
 	if err != nil {
 		return
 	}
-	defer conn.Close(context.WithoutCancel(ctx)) //nolint:errcheck // it has nothing to flush
+	defer conn.Close(context.WithoutCancel(ctx))
 	if _, err := conn.Exec(ctx, `LISTEN parley`); err != nil {
 		return
 	}

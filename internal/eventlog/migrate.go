@@ -34,7 +34,7 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 			return err
 		}
 		db := stdlib.OpenDBFromPool(pool)
-		defer db.Close() //nolint:errcheck // it leaves the pool open, and has nothing of its own to lose
+		defer db.Close()
 		provider, err := goose.NewProvider(goose.DialectPostgres, db, files, goose.WithTableName("parley.migrations"))
 		if err != nil {
 			return err

@@ -18,6 +18,7 @@ import (
 var version = "dev"
 
 func main() {
+	paceCollector()
 	o := defineFlags(flag.CommandLine)
 	flag.Parse()
 	if o.printVersion {

@@ -1,0 +1,48 @@
+package engine_test
+
+import (
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/onsi/gomega"
+
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/localstack/postgres"
+)
+
+// BenchmarkTurn times a send and its reply on a durable Postgres, with no HTTP on either side.
+func BenchmarkTurn(b *testing.B) {
+	gomega.RegisterTestingT(b)
+	ctx := b.Context()
+	pg := must(postgres.Start(ctx, postgres.Options{Fsync: true}))
+	defer pg.Close()
+	store := eventlog.New(eventlog.Options{URL: must(pg.NewDatabase(ctx))})
+	go func() { _ = store.Start(ctx) }()
+	r, text := replica{engine.New(store, "bench"), store}, strings.Repeat("x", 200)
+
+	for _, sessions := range []int{1, 200} {
+		b.Run(strconv.Itoa(sessions), func(b *testing.B) {
+			var wg sync.WaitGroup
+			for range sessions {
+				wg.Go(func() {
+					ref := r.session(ctx)
+					for i := range b.N / sessions {
+						d, err := r.Do(ctx, ref, message(strconv.Itoa(i), text))
+						if err == nil {
+							_, err = r.Do(ctx, ref, conversation.Advance{Agent: "po", Run: d.State.Seq, Outcome: conversation.Outcome{Text: text}})
+						}
+						if err != nil {
+							b.Error(err)
+							return
+						}
+					}
+				})
+			}
+			wg.Wait()
+		})
+	}
+}

@@ -37,6 +37,14 @@ CREATE TABLE parley.events (
     PRIMARY KEY (log, seq)
 );
 
+-- The default compression takes longer than all the rest of storing a large text.
+-- +goose StatementBegin
+DO $$ BEGIN
+    ALTER TABLE parley.events ALTER body SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN NULL;
+END $$;
+-- +goose StatementEnd
+
 -- Messages are found by a hash, so that the planner can never prefer walking the whole log.
 CREATE FUNCTION parley.message_key(log uuid, message_id text) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE

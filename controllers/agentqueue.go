@@ -3,6 +3,7 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -145,7 +147,7 @@ func (r queueReconciler) sessionOf(ctx context.Context, at seat) (*v1alpha1.Sess
 	case err != nil:
 		return nil, nil, err
 	case session.Spec.LogID == "":
-		return nil, nil, errSessionNotReady
+		return session, nil, errSessionNotReady
 	}
 	state, err := r.Engine.Cached(ctx, objects.Ref(session))
 	if err == nil && !owns(session, state) {
@@ -219,7 +221,9 @@ func (r queueReconciler) own(ctx context.Context, session *v1alpha1.Session, que
 
 // report writes status now if Ready has changed, and otherwise leaves it to the budget.
 func (r queueReconciler) report(ctx context.Context, session *v1alpha1.Session, queue *v1alpha1.AgentQueue, outcome error) error {
-	if passing(outcome) {
+	// A Session that is about to take its log wakes the seat when it has, or has failed to.
+	early := errors.Is(outcome, errSessionNotReady) && !meta.IsStatusConditionFalse(session.Status.Conditions, v1alpha1.ConditionReady)
+	if early || passing(outcome) {
 		return nil
 	}
 	shown := queue.DeepCopy()

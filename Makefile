@@ -67,10 +67,12 @@ lint: ## Run golangci-lint
 	"$(TOOLS)/golangci-lint" run $(PKGS)
 
 .PHONY: verify
-verify: ## Fail if generated files or go.mod are stale, or a linter objects
+verify: ## Fail if generated files or go.mod are stale, or the compiler or a linter objects
 	@hack/unchanged.sh $(MAKE) --no-print-directory generate
 	go mod tidy -diff
 	go -C hack/bench mod tidy -diff
+	go build ./...
+	go vet -tags interop ./...
 	@$(MAKE) --no-print-directory lint
 	cd hack/bench && "$(TOOLS)/golangci-lint" run
 	npm ci --prefix internal/console --no-audit --no-fund --no-update-notifier

@@ -73,8 +73,8 @@ var _ = Describe("Faults", func() {
 
 		Expect(frozen.Freeze()).To(Succeed())
 		DeferCleanup(stack.AwaitReady)
-		open.Reply("too late")
 		ended, err := other.Reply(ctx, first, nil)
+		open.Reply("too late")
 		Expect(frozen.Thaw()).To(Succeed())
 		Expect(must(ended, err).Payload.Reason).To(Equal(chat.TurnInterrupted))
 		must(other.Reply(ctx, next, nil))

@@ -161,7 +161,7 @@ type MessageStatus struct {
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=".status.phase"
 // +kubebuilder:printcolumn:name="Position",type=integer,JSONPath=".status.position"
 // +kubebuilder:printcolumn:name="Turn",type=integer,JSONPath=".status.turn"
-// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type=='Accepted')].reason"
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type=='Answered')].reason"
 // +kubebuilder:printcolumn:name="Seq",type=integer,JSONPath=".status.seq",priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 type Message struct {

@@ -754,7 +754,7 @@ spec:
     - jsonPath: .status.turn
       name: Turn
       type: integer
-    - jsonPath: .status.conditions[?(@.type=='Accepted')].reason
+    - jsonPath: .status.conditions[?(@.type=='Answered')].reason
       name: Reason
       type: string
     - jsonPath: .status.seq

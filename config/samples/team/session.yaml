@@ -1,6 +1,6 @@
 # kubectl apply -f config/samples/team/
 # kubectl parley send team --agent ideation --wait "A shop for used bicycles"
-# kubectl parley handoff team --from ideation --to product-owner "Sell refurbished bicycles locally"
+# kubectl parley handoff team --agent ideation --to product-owner "Sell refurbished bicycles locally"
 # kubectl parley accept team
 #
 # The demo agent asks for approval when a message starts with "approve", so hand over to the dev lead

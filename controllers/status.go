@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -20,10 +22,13 @@ import (
 )
 
 // The budget for status that only follows a conversation. One write costs the machine as much as
-// dozens of turns. What reconcilers write, which somebody is waiting for, does not wait for it.
+// dozens of turns, so it counts tenfold until the logs have been still for a while. What reconcilers
+// write, which somebody is waiting for, does not wait for it.
 const (
-	refreshesPerSecond = 10
-	refreshBurst       = 20
+	refreshesPerSecond = 100
+	refreshBurst       = 200
+	busyCost           = 10
+	stillAfter         = time.Second
 )
 
 // A statusWriter writes every status, and the Events that go with it.
@@ -32,10 +37,12 @@ type statusWriter struct {
 	events events.EventRecorder
 	stale  *staleLogs
 	budget *rate.Limiter
+	// changedAt is when a log last changed, in Unix nanoseconds.
+	changedAt atomic.Int64
 }
 
 func newStatusWriter(c client.Client, recorder events.EventRecorder) *statusWriter {
-	return &statusWriter{c, recorder, newStaleLogs(), rate.NewLimiter(refreshesPerSecond, refreshBurst)}
+	return &statusWriter{client: c, events: recorder, stale: newStaleLogs(), budget: rate.NewLimiter(refreshesPerSecond, refreshBurst)}
 }
 
 // write stores the status of after, a copy of before, if it differs. Losing to another writer is no
@@ -117,6 +124,9 @@ func (l *leader) refreshSession(ctx context.Context, session *v1alpha1.Session) 
 func (w *statusWriter) writeOnBudget(ctx context.Context, before, after client.Object) error {
 	if attempted, err := w.write(ctx, before, after); !attempted || err != nil {
 		return err
+	}
+	if time.Since(time.Unix(0, w.changedAt.Load())) < stillAfter {
+		return w.budget.WaitN(ctx, busyCost)
 	}
 	return w.budget.Wait(ctx)
 }

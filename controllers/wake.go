@@ -28,6 +28,7 @@ func (l *leader) observe(c engine.Change) {
 	if !l.sessions.started() {
 		return // not the leader, which starts by looking at everything
 	}
+	l.status.changedAt.Store(time.Now().UnixNano())
 	l.status.stale.add(c.Ref)
 	l.inbox.observe(c)
 

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	restWindow   = 300 * time.Millisecond
+	restWindow   = 1500 * time.Millisecond
 	restPercent  = 5
-	restPatience = time.Minute
+	restPatience = 3 * time.Minute
 
 	sampleInterval = 50 * time.Millisecond
 	mebibyte       = 1 << 20

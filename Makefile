@@ -12,6 +12,9 @@ ARGS ?=
 TOOLS := $(CURDIR)/bin/tools/bin
 CONTROLLER_GEN := "$$(go -C hack/tools tool -n controller-gen)"
 CRD_REF_DOCS := "$$(go -C hack/tools tool -n crd-ref-docs)"
+# The linter caches findings by content but stores their paths, so a cache shared between checkouts
+# replays another checkout's findings, without the nolint lines that excuse them.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 .PHONY: help
 help: ## List the targets

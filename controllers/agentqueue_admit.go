@@ -69,12 +69,12 @@ func (r queueReconciler) admitIfCurrent(ctx context.Context, session *v1alpha1.S
 }
 
 // admit sends one seat's Messages in order. It stops at the first that must wait, and returns why,
-// and until when if time alone will do.
-func (r queueReconciler) admit(ctx context.Context, session *v1alpha1.Session, state *conversation.State, messages []*v1alpha1.Message) (time.Time, error) {
+// and until when if time alone will do. A sender who is over the rate holds up only their own.
+func (r queueReconciler) admit(ctx context.Context, session *v1alpha1.Session, state *conversation.State, messages []*v1alpha1.Message) (due time.Time, _ error) {
 	if err := r.tie(ctx, messages); err != nil {
-		return time.Time{}, err
+		return due, err
 	}
-	ref := objects.Ref(session)
+	ref, overRate := objects.Ref(session), map[string]error{}
 	for _, m := range messages {
 		if was, known := r.inbox.receipt(m); known && was.settled() && !cancellable(m, was, state) {
 			continue
@@ -84,11 +84,19 @@ func (r queueReconciler) admit(ctx context.Context, session *v1alpha1.Session, s
 				"it is tied to the log of an earlier Session named %s, and enters no other", session.Name)})
 			continue
 		}
-		if err := r.send(ctx, ref, m); err != nil {
-			return r.retryAt(ctx, ref, m, err), err
+		wait := overRate[m.Spec.Sender]
+		if wait == nil {
+			wait = r.send(ctx, ref, m)
+			due = earliest(due, r.retryAt(ctx, ref, m, wait))
+		}
+		if conversation.ReasonOf(wait) == conversation.TooManyRefusals {
+			overRate[m.Spec.Sender] = wait
+			r.inbox.put(m, receipt{why: obstacle(wait)})
+		} else if wait != nil {
+			return due, wait
 		}
 	}
-	return time.Time{}, nil
+	return due, nil
 }
 
 func cancellable(m *v1alpha1.Message, was receipt, state *conversation.State) bool {

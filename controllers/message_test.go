@@ -72,6 +72,31 @@ var _ = Describe("A Message", func() {
 		Expect(agent.read()).To(Equal([][]string{{"b"}, {"a"}}))
 	})
 
+	It("waits in order while its sender is over the rate of refusals, and holds up no other sender", func() {
+		session, _ := converse(v1alpha1.SessionSpec{})
+		slow := say("slow", "slow")
+		Eventually(latest(slow)).Should(inPhase("Delivered"))
+		bob := must(client.New(must(cluster.User("bob", "system:masters")).Config, client.Options{Scheme: scheme}))
+		command := newMessage("command", "now")
+		command.Spec.Command, command.Spec.Sender = "review-story", slow.Spec.Sender
+		for i := range conversation.MaxRefusalsPerMinute {
+			refused := objects.Send(command)
+			refused.ID, refused.Object = fmt.Sprint("refused-", i), nil
+			Expect(parley.engine.Send(ctx, objects.Ref(session), refused)).Error().To(MatchError(HavePrefix("TurnInProgress")))
+		}
+
+		create(command)
+		behind, other := say("behind", "one"), newMessage("other", "two")
+		Expect(bob.Create(ctx, other)).To(Succeed())
+		Eventually(latest(other)).Should(And(inPhase("Queued"), HaveField("Status.Position", BeEquivalentTo(1))))
+		for _, m := range []*v1alpha1.Message{command, behind} {
+			Eventually(latest(m)).Should(And(inPhase("Waiting"), have("Accepted", "False TooManyRefusals")))
+		}
+
+		patchSpec(command, `"cancelled":true`)
+		Eventually(latest(behind)).Should(HaveField("Status.Position", BeEquivalentTo(2)))
+	})
+
 	It("never enters another log, and holds up nothing there", func() {
 		session := create(newSession("demo", v1alpha1.SessionSpec{}))
 		old := say("old", "hello")

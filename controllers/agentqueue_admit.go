@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -169,21 +168,20 @@ func (r queueReconciler) retryAt(ctx context.Context, ref engine.Ref, m *v1alpha
 // admitBefore records a session's queues, and admits the Messages that arrived before a given time
 // and need not wait.
 func (r queueReconciler) admitBefore(ctx context.Context, session *v1alpha1.Session, t time.Time) error {
-	var queues v1alpha1.AgentQueueList
 	var all v1alpha1.MessageList
-	here, members := client.InNamespace(session.Namespace), fields.OneTermEqualSelector(objects.BySession, session.Name)
-	unanswered := fields.AndSelectors(members, fields.OneTermNotEqualSelector("status.phase", string(v1alpha1.MessageAnswered)))
-	if err := r.live.List(ctx, &all, here, client.MatchingFieldsSelector{Selector: unanswered}); err != nil {
+	here := client.InNamespace(session.Namespace)
+	if err := r.live.List(ctx, &all, here, objects.Undelivered(session.Name)); err != nil {
 		return fmt.Errorf("listing the Messages that came before the close: %w", err)
 	}
 	seats := map[seat][]*v1alpha1.Message{}
-	for _, m := range inArrivalOrder(all.Items, func(m *v1alpha1.Message) bool { return !finished(m) && m.Spec.Stamp.At.Time.Before(t) }) {
+	for _, m := range inArrivalOrder(all.Items, func(m *v1alpha1.Message) bool { return m.Spec.Stamp.At.Time.Before(t) }) {
 		seats[seatOfMessage(m)] = append(seats[seatOfMessage(m)], m)
 	}
 	if len(seats) == 0 {
 		return nil
 	}
-	if err := r.live.List(ctx, &queues, here, client.MatchingFieldsSelector{Selector: members}); err != nil {
+	var queues v1alpha1.AgentQueueList
+	if err := r.live.List(ctx, &queues, here, client.MatchingFields{objects.BySession: session.Name}); err != nil {
 		return fmt.Errorf("listing the AgentQueues that came before the close: %w", err)
 	}
 	var errs []error

@@ -82,7 +82,8 @@ var _ = Describe("A Message", func() {
 		for i := range conversation.MaxRefusalsPerMinute {
 			refused := objects.Send(command)
 			refused.ID, refused.Object = fmt.Sprint("refused-", i), nil
-			Expect(parley.engine.Send(ctx, objects.Ref(session), refused)).Error().To(MatchError(HavePrefix("TurnInProgress")))
+			_, err := parley.engine.Send(ctx, objects.Ref(session), refused)
+			Expect(err).To(MatchError(HavePrefix("TurnInProgress")))
 		}
 
 		create(command)

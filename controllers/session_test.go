@@ -64,6 +64,30 @@ var _ = Describe("A Session", func() {
 		Eventually(latest(after)).Should(have("Accepted", "False SessionClosed"))
 	})
 
+	It("reads only its undelivered Messages as it closes, and takes a cancel that came first", func() {
+		session, queue := converse(v1alpha1.SessionSpec{})
+		Eventually(latest(say("answered", "one"))).Should(inPhase("Answered"))
+		Eventually(latest(say("failed", "fail"))).Should(inPhase("Failed"))
+		patchSpec(queue, `"hold":true,"maxPending":1`)
+		Eventually(latest(queue)).Should(beReady())
+		pending, refused := say("pending", "two"), say("refused", "three")
+		Eventually(latest(pending)).Should(inPhase("Queued"))
+		Eventually(latest(refused)).Should(inPhase("Refused"))
+
+		restart(setup{follower: true})
+		patchSpec(pending, `"cancelled":true`)
+		unseen := say("unseen", "four")
+		patchSpec(session, `"state":"Closed"`)
+		var read v1alpha1.MessageList
+		Expect(k8s.List(ctx, &read, client.InNamespace(namespace), objects.Undelivered("demo"))).To(Succeed())
+		Expect(read.Items).To(ConsistOf(HaveField("Name", "pending"), HaveField("Name", "unseen")))
+
+		parley.lead()
+		Eventually(latest(session)).Should(inPhase("Closed"))
+		Eventually(latest(pending)).Should(inPhase("Cancelled"))
+		Eventually(latest(unseen)).Should(inPhase("Queued"))
+	})
+
 	It("answers a reopen that the log no longer allows once, and for good", func() {
 		session, _ := converse(v1alpha1.SessionSpec{})
 		closeSession(session)

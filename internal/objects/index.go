@@ -50,3 +50,15 @@ func OfAgent(session, agent string) client.MatchingFieldsSelector {
 		fields.OneTermEqualSelector(ByAgent, agent),
 	)}
 }
+
+// Undelivered selects, on the API server only, a session's Messages that may yet enter its log or be
+// cancelled. How many those are does not depend on how many finished ones are kept.
+func Undelivered(session string) client.MatchingFieldsSelector {
+	terms := []fields.Selector{fields.OneTermEqualSelector(BySession, session)}
+	for _, past := range []v1alpha1.MessagePhase{
+		v1alpha1.MessageDelivered, v1alpha1.MessageAnswered, v1alpha1.MessageFailed, v1alpha1.MessageCancelled, v1alpha1.MessageRefused,
+	} {
+		terms = append(terms, fields.OneTermNotEqualSelector("status.phase", string(past)))
+	}
+	return client.MatchingFieldsSelector{Selector: fields.AndSelectors(terms...)}
+}

@@ -6,7 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -85,7 +87,8 @@ func (*leadership) NeedLeaderElection() bool { return false }
 
 // Start stands for election and leads if it wins. It releases the Lease once its runnables have stopped.
 func (l *leadership) Start(ctx context.Context) error {
-	standing, withdraw := context.WithCancel(context.WithoutCancel(ctx))
+	log := l.GetLogger()
+	standing, withdraw := context.WithCancel(logr.NewContext(context.WithoutCancel(ctx), log.WithSink(electionLog{log.GetSink()})))
 	var election sync.WaitGroup
 	defer election.Wait()
 	defer withdraw()
@@ -113,4 +116,15 @@ func (l *leadership) lead(term context.Context) error {
 	}
 	<-term.Done()
 	return group.Wait()
+}
+
+// electionLog does not call it an error that another replica wrote the Lease first.
+type electionLog struct{ logr.LogSink }
+
+func (l electionLog) Error(err error, message string, keysAndValues ...any) {
+	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
+		logr.New(l.LogSink).Info("Another replica wrote the Lease first", keysAndValues...)
+		return
+	}
+	l.LogSink.Error(err, message, keysAndValues...)
 }

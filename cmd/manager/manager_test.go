@@ -68,6 +68,13 @@ var _ = Describe("a replica", Ordered, func() {
 		apply(ctx, fmt.Sprintf(conversation, stack.DemoAgent.Secret, stack.DemoAgent.URL))
 	})
 
+	It("logs no error at a first start, though two race for the certificate and the Lease", func() {
+		for _, r := range stack.Replicas {
+			Eventually(logOf(r)).Should(ContainSubstring("Ensuring CA cert"))
+			Expect(logOf(r)()).NotTo(ContainSubstring(`"level":"ERROR"`))
+		}
+	})
+
 	It("serves metrics only to a caller who may read them", func(ctx context.Context) {
 		scrape := func(token string) (string, error) {
 			request, err := http.NewRequestWithContext(ctx, http.MethodGet, first.MetricsURL, http.NoBody)
@@ -152,5 +159,11 @@ var _ = Describe("a replica", Ordered, func() {
 		Expect(first.Restart(ctx)).To(Succeed())
 		await(ctx, "session/demo", `.status.conditions[?(@.type=="Ready")].reason`, "DatabaseUnavailable")
 		Expect(logOf(first)()).To(And(ContainSubstring("the database URL is not like"), Not(ContainSubstring("hunter2"))))
+	})
+
+	It("logs an error when it cannot write the certificate", func(ctx context.Context) {
+		Expect(stack.Admin.Kubectl(ctx, "patch", "secret/parley-tls", "--namespace", localstack.Namespace, "--type=merge",
+			"-p", `{"immutable": true, "data": {"ca.key": null}}`)).Error().NotTo(HaveOccurred())
+		Eventually(logOf(first)).Should(MatchRegexp(`"level":"ERROR".*cert-rotation.*immutable`))
 	})
 })

@@ -62,7 +62,7 @@ func (s *Source) Setup(mgr ctrl.Manager) error {
 	}
 
 	host := serviceName + "." + s.Namespace + ".svc"
-	return rotator.AddRotator(mgr, &rotator.CertRotator{
+	return rotator.AddRotator(yieldingManager{mgr}, &rotator.CertRotator{
 		SecretKey:      types.NamespacedName{Namespace: s.Namespace, Name: secretName},
 		CertDir:        s.Dir,
 		CAName:         "parley-ca",

@@ -40,6 +40,8 @@ type (
 	Phase = conversation.Phase
 	// Queue is one agent's part in a session.
 	Queue = conversation.Queue
+	// Activity is what an agent is doing, in a word.
+	Activity = conversation.Activity
 	// Message is a message that is pending or being read.
 	Message = conversation.Message
 	// Turn is an agent reading some messages and answering them.
@@ -107,6 +109,19 @@ const (
 	Closing          = conversation.Closing
 	Closed           = conversation.Closed
 	ClosedAbnormally = conversation.ClosedAbnormally
+)
+
+// The activities of an agent.
+const (
+	Working     = conversation.Working
+	Waiting     = conversation.Waiting
+	Stopping    = conversation.Stopping
+	Suspended   = conversation.Suspended
+	Idle        = conversation.Idle
+	Backlogged  = conversation.Backlogged
+	Held        = conversation.Held
+	Unactivated = conversation.Unactivated
+	Removed     = conversation.Removed
 )
 
 // The phases of a handoff.

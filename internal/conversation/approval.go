@@ -19,7 +19,7 @@ type Resume struct {
 
 func (c Resume) decide(d *Decision) *Refusal {
 	if r := cmp.Or(checkName("agent", c.Agent), checkName("approval", c.Approval), checkActor(c.By),
-		checkSize("comment", c.Comment, MaxCommentBytes), d.State.takesConversation()); r != nil {
+		checkSize("comment", c.Comment, maxCommentBytes), d.State.takesConversation()); r != nil {
 		return r
 	}
 	if t := d.State.Turn(c.Agent); !t.Suspended() || t.Approval.ID != c.Approval {

@@ -160,6 +160,14 @@ type Payload struct {
 	Fork              *ForkPoint       `json:"fork,omitempty"`
 }
 
+// Readable is the text, or a mark where it was erased.
+func (p *Payload) Readable() string {
+	if p.Erased {
+		return "[erased]"
+	}
+	return p.Text
+}
+
 // An Actor is whoever caused an event. Two actors are the same sender when they are equal.
 type Actor struct {
 	Kind ActorKind `json:"kind"`

@@ -6,9 +6,6 @@ import "slices"
 // of one-word messages is bounded too.
 const UtteranceOverhead = 32
 
-// erasedText stands for a text that an agent would have read had it not been erased.
-const erasedText = "[erased]"
-
 // Role says who is speaking, as chat models name it.
 type Role string
 
@@ -42,18 +39,11 @@ func HistoryTexts(e *Event) []int64 {
 
 // NewUtterance makes the entry for an event that [HistoryTexts] named.
 func NewUtterance(text *Event) Utterance {
-	u := Utterance{Role: RoleAssistant, Agent: text.Agent, Text: text.Payload.readable()}
+	u := Utterance{Role: RoleAssistant, Agent: text.Agent, Text: text.Payload.Readable()}
 	if text.Type != AgentResponded {
 		u.Role, u.Sender = RoleUser, text.Actor.String()
 	}
 	return u
-}
-
-func (p *Payload) readable() string {
-	if p.Erased {
-		return erasedText
-	}
-	return p.Text
 }
 
 // Bytes is what the utterance costs of a history's bytes.

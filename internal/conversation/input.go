@@ -11,13 +11,13 @@ import (
 
 // Limits on what a session takes in.
 const (
-	MaxTextBytes    = 256 << 10
-	MaxReplyBytes   = 4 << 20
-	MaxCommentBytes = 4 << 10
-	MaxNameBytes    = 253
-	MaxPending      = 10
-	MaxQueues       = 64
+	MaxTextBytes  = 256 << 10
+	MaxReplyBytes = 4 << 20
+	MaxNameBytes  = 253
+	MaxPending    = 10
 
+	maxQueues       = 64
+	maxCommentBytes = 4 << 10
 	// maxDetailBytes bounds what an agent can put in the state: an error or an approval's summary.
 	maxDetailBytes = 1 << 10
 )
@@ -75,8 +75,8 @@ func checkPerson(field, name string) *Refusal {
 	return checkSize(field, name, maxDetailBytes)
 }
 
-// ParseLanguage reads a language tag as people type it, like pt_BR or PT-br, and gives its BCP 47 form.
-func ParseLanguage(typed string) (string, *Refusal) {
+// parseLanguage reads a language tag as people type it, like pt_BR or PT-br, and gives its BCP 47 form.
+func parseLanguage(typed string) (string, *Refusal) {
 	const maxBytes = 64
 	if typed = strings.TrimSpace(typed); typed == "" {
 		return "", nil

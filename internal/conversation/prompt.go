@@ -61,7 +61,7 @@ func (t *Turn) MissingTexts() (seqs []int64) {
 func NewPrompt(s *State, agent string, texts []Event) Prompt {
 	body := func(t Text) string {
 		if i := slices.IndexFunc(texts, func(e Event) bool { return e.Seq == t.Seq }); i >= 0 {
-			return texts[i].Payload.readable()
+			return texts[i].Payload.Readable()
 		}
 		return t.Body
 	}

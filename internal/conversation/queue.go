@@ -76,8 +76,8 @@ func (c Configure) decide(d *Decision) *Refusal {
 	switch q := d.State.Queue(c.Agent); {
 	case c.Recorded(d.State):
 		return nil
-	case q == nil && len(d.State.Queues) == MaxQueues:
-		return Refuse(TooManyQueues, "a session takes at most %d agents in its life", MaxQueues)
+	case q == nil && len(d.State.Queues) == maxQueues:
+		return Refuse(TooManyQueues, "a session takes at most %d agents in its life", maxQueues)
 	case q != nil && q.Attached && q.Settings.UID != c.Settings.UID:
 		return Refuse(DuplicateQueue, "%s already has the queue %s in this session", c.Agent, q.Settings.Name)
 	}

@@ -41,7 +41,7 @@ type Object struct {
 
 // Check refuses a message of the wrong shape or size. It needs no state.
 func (c Send) Check() *Refusal {
-	_, badLanguage := ParseLanguage(c.Language)
+	_, badLanguage := parseLanguage(c.Language)
 	r := cmp.Or(checkName("id", c.ID), checkName("agent", c.Agent), checkActor(c.Sender),
 		CheckText("text", c.Text), badLanguage)
 	switch {
@@ -76,7 +76,7 @@ func (c Send) decide(d *Decision) *Refusal {
 	if r := c.Check(); r != nil {
 		return r
 	}
-	c.Language, _ = ParseLanguage(c.Language)
+	c.Language, _ = parseLanguage(c.Language)
 	if c.Prior != nil {
 		return c.repeat(d)
 	}

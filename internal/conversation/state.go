@@ -227,6 +227,14 @@ func (q *Queue) Full() bool { return len(q.Pending) >= q.Settings.MaxPending }
 // Suspended reports whether t is open and waits for a decision.
 func (t *Turn) Suspended() bool { return t != nil && t.Approval != nil }
 
+// Reading returns the messages whose fate hangs on t. There are none if it is nil or continues another.
+func (t *Turn) Reading() []Message {
+	if t == nil || t.Continues != nil {
+		return nil
+	}
+	return t.Messages
+}
+
 // findPending returns the queue in which a message is pending and its index there, or nil.
 func (s *State) findPending(id string) (*Queue, int) {
 	for i := range s.Queues {

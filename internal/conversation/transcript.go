@@ -42,10 +42,8 @@ func (s *State) Fate(seq int64) (Fate, bool) {
 		if at := slices.IndexFunc(q.Pending, is); at >= 0 {
 			return Fate{Phase: Queued, Position: at + 1, EditSeq: q.Pending[at].editSeq()}, true
 		}
-		if t := q.Turn; t != nil && t.Continues == nil {
-			if at := slices.IndexFunc(t.Messages, is); at >= 0 {
-				return Fate{Phase: Delivered, Turn: t.Number, EditSeq: t.Messages[at].editSeq()}, true
-			}
+		if at := slices.IndexFunc(q.Turn.Reading(), is); at >= 0 {
+			return Fate{Phase: Delivered, Turn: q.Turn.Number, EditSeq: q.Turn.Messages[at].editSeq()}, true
 		}
 	}
 	return Fate{}, false
@@ -65,8 +63,8 @@ type Entry struct {
 	Fate *Fate `json:"fate,omitempty"`
 }
 
-// TranscriptTypes are the events that become entries. The others are bookkeeping, or change a fate.
-var TranscriptTypes = []EventType{
+// transcriptTypes are the events that become entries. The others are bookkeeping, or change a fate.
+var transcriptTypes = []EventType{
 	MessageSent, MessagesDelivered, AgentResponded, AgentError, TurnSuspended, TurnResumed,
 	HandoffOffered, HandoffAccepted, HandoffSuperseded, ExecutionActivated,
 	SessionEnded, SessionReopened, SessionForked,
@@ -89,7 +87,7 @@ func NewTranscript(s *State) *Transcript { return &Transcript{state: s} }
 // Add takes the stretch's next event.
 func (t *Transcript) Add(e *Event) {
 	t.Settle(e)
-	if !slices.Contains(TranscriptTypes, e.Type) || e.Type == AgentError && e.Payload.MessageID != "" {
+	if !slices.Contains(transcriptTypes, e.Type) || e.Type == AgentError && e.Payload.MessageID != "" {
 		return
 	}
 	entry := Entry{Event: *e}

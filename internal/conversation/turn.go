@@ -67,7 +67,7 @@ func (c Continue) decide(d *Decision) *Refusal {
 	if r := d.runsNow(q); r != nil {
 		return r
 	}
-	if q.Last == nil || q.Last.Ending.Reason == "" || c.Turn != 0 && c.Turn != q.Last.Number {
+	if !q.CutShort() || c.Turn != 0 && c.Turn != q.Last.Number {
 		return Refuse(NothingToContinue, "only %s's last turn can be continued, and only if it was cut short", c.Agent)
 	}
 	d.emit(MessagesDelivered, c.Agent, c.By, Payload{Turn: q.Turns + 1, Runner: d.Runner, Continues: q.Last.Number})

@@ -239,6 +239,13 @@ var views = map[string]func(*world, line) []string{
 		}
 		return lines
 	},
+	"activities": func(w *world, _ line) []string {
+		var each []string
+		for _, q := range w.state.Queues {
+			each = append(each, fmt.Sprint(q.Agent, " ", q.Activity()))
+		}
+		return []string{strings.Join(each, ", ")}
+	},
 	"fates": func(w *world, _ line) (lines []string) {
 		for _, e := range w.transcript() {
 			if f := e.Fate; f != nil {

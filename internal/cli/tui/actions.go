@@ -32,7 +32,6 @@ func (m *model) actions() (list []action) {
 	editing, blank := m.editing != "", m.input.Value() == ""
 	earlier, untouched := slices.Index(own, m.editing)-1, m.input.Value() == m.original && m.input.Line() == 0
 	handoff := m.timeline.state.OfferTo(m.Agent)
-	cutShort := q.Turn == nil && q.Last != nil && q.Last.Ending.Reason != ""
 
 	offer(editing, "enter", "save", m.save)
 	offer(editing, "ctrl+x", "cancel message", func() tea.Cmd { return m.cancel(m.editing) })
@@ -45,7 +44,7 @@ func (m *model) actions() (list []action) {
 		offer(can.Send && !blank, "enter", "send", func() tea.Cmd { return m.submit(false) })
 		offer(can.Send && !blank && q.Turn != nil, "ctrl+o", "interrupt", func() tea.Cmd { return m.submit(true) })
 		offer(can.Stop && q.Turn != nil, "esc", "stop", func() tea.Cmd { return m.onTurn(m.Session.Stop, q) })
-		offer(can.Continue && cutShort, "ctrl+r", "continue", func() tea.Cmd { return m.onTurn(m.Session.Continue, q) })
+		offer(can.Continue && q.CutShort(), "ctrl+r", "continue", func() tea.Cmd { return m.onTurn(m.Session.Continue, q) })
 		offer(can.Edit && blank && len(own) > 0, "up", "edit", func() tea.Cmd { return m.edit(own[len(own)-1]) })
 		offer(can.Cancel && len(own) > 0, "ctrl+x", "cancel", func() tea.Cmd { return m.cancel(own[len(own)-1]) })
 		offer(len(m.agents()) > 1, "tab", "agent", func() tea.Cmd { return m.switchAgent(1) })

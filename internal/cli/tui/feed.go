@@ -93,8 +93,8 @@ func beat(ctx context.Context, session *chat.Session, timeout time.Duration) {
 func pendingAt(s *chat.State, seq int64) (ids []string) {
 	for i := range s.Queues {
 		messages := s.Queues[i].Pending
-		if t := s.Queues[i].Turn; t != nil && t.Seq > seq && t.Continues == nil {
-			messages = slices.Concat(t.Messages, messages)
+		if t := s.Queues[i].Turn; t != nil && t.Seq > seq {
+			messages = slices.Concat(t.Reading(), messages)
 		}
 		for _, m := range messages {
 			if m.Seq <= seq {

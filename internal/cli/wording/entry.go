@@ -35,7 +35,7 @@ type Passage struct {
 // that read one message.
 func Entry(e *conversation.Entry) (Passage, bool) {
 	p := entry(e)
-	p.Heading, p.Note, p.Text = inert.Line(p.Heading), inert.Line(p.Note), strings.TrimRight(Said(&e.Event), "\n")
+	p.Heading, p.Note, p.Text = inert.Line(p.Heading), inert.Line(p.Note), strings.TrimRight(inert.Text(e.Payload.Readable()), "\n")
 	if asked := e.Payload.Approval; e.Type == conversation.TurnSuspended && asked.Summary != "" {
 		p.Text = strings.TrimLeft(p.Text+"\nAsks: "+inert.Text(asked.Summary), "\n")
 	}
@@ -91,14 +91,6 @@ func message(e *conversation.Entry) Passage {
 
 func aside(format string, args ...any) Passage {
 	return Passage{Tone: Aside, Heading: fmt.Sprintf(format, args...)}
-}
-
-// Said is the event's text, or a mark where it was erased.
-func Said(e *conversation.Event) string {
-	if e.Payload.Erased {
-		return "[erased]"
-	}
-	return inert.Text(e.Payload.Text)
 }
 
 // Fate says what has become of a message, as in "queued at position 2".

@@ -40,7 +40,7 @@ func Event(e *conversation.Event) string {
 	if p.Erasure != nil {
 		parts = append(parts, Erasure(*p.Erasure))
 	}
-	return inert.Line(join(append(parts, when(p.Text != "", `"`+Excerpt(p.Text, textWidth)+`"`), when(p.Erased, Said(e)))...))
+	return inert.Line(join(append(parts, when(p.Text != "", `"`+Excerpt(p.Text, textWidth)+`"`), when(p.Erased, p.Readable()))...))
 }
 
 // Erasure names the texts that an erasure takes.

@@ -24,24 +24,24 @@ func Activity(q *conversation.Queue) string {
 }
 
 func activity(q *conversation.Queue) string {
-	switch t := q.Turn; {
-	case !q.Attached:
-		return "no queue"
-	case !q.Active():
+	switch q.Activity() {
+	case conversation.Working:
+		return turn(q.Turn.Number) + " running"
+	case conversation.Waiting:
+		return fmt.Sprintf("%s waiting (%s)", turn(q.Turn.Number), q.Turn.Waiting.Reason)
+	case conversation.Stopping:
+		return turn(q.Turn.Number) + " stopping"
+	case conversation.Suspended:
+		return turn(q.Turn.Number) + " awaits approval"
+	case conversation.Unactivated:
 		return "awaits a handoff"
-	case t == nil && q.Last != nil && q.Last.Ending.Reason != "":
-		return fmt.Sprintf("idle after %s", q.Last.Ending.Reason)
-	case t == nil:
-		return "idle"
-	case t.Suspended():
-		return turn(t.Number) + " awaits approval"
-	case t.StoppedBy != nil:
-		return turn(t.Number) + " stopping"
-	case t.Waiting != nil:
-		return fmt.Sprintf("%s waiting (%s)", turn(t.Number), t.Waiting.Reason)
-	default:
-		return turn(t.Number) + " running"
+	case conversation.Removed:
+		return "no queue"
 	}
+	if q.CutShort() {
+		return fmt.Sprintf("idle after %s", q.Last.Ending.Reason)
+	}
+	return "idle"
 }
 
 // Backlog says how full a queue is, as in "2 of 10".

@@ -78,18 +78,10 @@ func (m Moment) entries(agent string, messages []chat.Message) []Entry {
 	return entries
 }
 
-// reading returns the messages whose fate hangs on a turn. One that continues another has none.
-func reading(t *chat.Turn) []chat.Message {
-	if t == nil || t.Continues != nil {
-		return nil
-	}
-	return t.Messages
-}
-
 // OpenMessages returns those that are pending or being read.
 func (m Moment) OpenMessages() (open []chat.Message) {
 	for i := range m.Queues {
-		open = append(append(open, m.Queues[i].Pending...), reading(m.Queues[i].Turn)...)
+		open = append(append(open, m.Queues[i].Pending...), m.Queues[i].Turn.Reading()...)
 	}
 	return open
 }

@@ -5,25 +5,10 @@ import (
 	"parley.dev/parley/internal/conversation"
 )
 
-// An Activity is what an agent is doing, in a word.
-type Activity string
-
-// The activities.
-const (
-	Idle        Activity = "idle"
-	Working     Activity = "working"
-	Waiting     Activity = "waiting"
-	Stopping    Activity = "stopping"
-	Suspended   Activity = "suspended"
-	Held        Activity = "held"
-	Unactivated Activity = "unactivated"
-	Removed     Activity = "removed"
-)
-
 // A Queue is one agent's part in a session.
 type Queue struct {
 	Agent    string                     `json:"agent"`
-	Activity Activity                   `json:"activity"`
+	Activity chat.Activity              `json:"activity"`
 	Settings conversation.QueueSettings `json:"settings"`
 	// WouldQueue means that a message sent now would not start a turn.
 	WouldQueue bool    `json:"wouldQueue"`
@@ -48,7 +33,7 @@ type Turn struct {
 func (m Moment) queue(q *chat.Queue) Queue {
 	can, derived := m.User.Can, m.Derived.Queues[q.Agent]
 	shown := Queue{
-		Agent: q.Agent, Activity: activity(q), Settings: q.Settings,
+		Agent: q.Agent, Activity: q.Activity(), Settings: q.Settings,
 		WouldQueue: derived.Queues || derived.Busy, Full: derived.Full, Pending: m.entries(q.Agent, q.Pending),
 	}
 	if derived.Continuable && m.control(can.Continue, "continue a turn", nil).Allowed {
@@ -56,7 +41,7 @@ func (m Moment) queue(q *chat.Queue) Queue {
 	}
 	resume := conversation.Resume{Agent: q.Agent, By: m.actor()}
 	if t := q.Turn; t != nil {
-		shown.Turn = &Turn{t.Number, t.Run, m.entries(q.Agent, reading(t)), t.Waiting, t.Approval}
+		shown.Turn = &Turn{t.Number, t.Run, m.entries(q.Agent, t.Reading()), t.Waiting, t.Approval}
 		if t.Suspended() {
 			resume.Approval = t.Approval.ID
 		}
@@ -80,26 +65,4 @@ func (m Moment) tryOffer(from string) (refusal *chat.Refusal) {
 		}
 	}
 	return refusal
-}
-
-func activity(q *chat.Queue) Activity {
-	switch t := q.Turn; {
-	case t.Suspended():
-		return Suspended
-	case t != nil && t.StoppedBy != nil:
-		return Stopping
-	case t != nil && t.Waiting != nil:
-		return Waiting
-	case t != nil:
-		return Working
-	case !q.Attached:
-		return Removed
-	case !q.Activated:
-		return Unactivated
-	case q.Settings.Hold:
-		return Held
-	case len(q.Pending) > 0:
-		return Waiting
-	}
-	return Idle
 }

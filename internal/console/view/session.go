@@ -113,7 +113,7 @@ func (m Moment) ending(now time.Time) *Ending {
 	}).State
 	for _, q := range reopened.Queues {
 		after := conversation.Decide(reopened, at, conversation.Advance{Agent: q.Agent}).State.Queue(q.Agent)
-		left := len(after.Pending) + len(reading(after.Turn))
+		left := len(after.Pending) + len(after.Turn.Reading())
 		e.Expiring += max(0, len(q.Pending)-left)
 		if after.Turn != nil {
 			e.Read += left

@@ -85,10 +85,10 @@ func TestTimeline(t *testing.T) {
 	}
 	g := NewWithT(t)
 	g.Expect(lane.Turns).To(Equal(Spans{
-		{From: 5, To: 10, Seconds: 3, Holding: Holding{Activity: Working, Turn: 1}},
-		{From: 10, To: 11, Seconds: 1, Holding: Holding{Activity: Suspended, Turn: 1}},
-		{From: 11, To: 13, Seconds: 1, Holding: Holding{Activity: Working, Turn: 1}},
-		{From: 13, To: 15, Seconds: 1, Holding: Holding{Activity: Working, Turn: 2}, Reason: chat.AgentFailed},
+		{From: 5, To: 10, Seconds: 3, Holding: Holding{Activity: chat.Working, Turn: 1}},
+		{From: 10, To: 11, Seconds: 1, Holding: Holding{Activity: chat.Suspended, Turn: 1}},
+		{From: 11, To: 13, Seconds: 1, Holding: Holding{Activity: chat.Working, Turn: 1}},
+		{From: 13, To: 15, Seconds: 1, Holding: Holding{Activity: chat.Working, Turn: 2}, Reason: chat.AgentFailed},
 	}))
 	g.Expect(lane.Depths).To(Equal(Spans{
 		{From: 7, To: 9, Seconds: 1, Holding: Holding{Depth: 1}},

@@ -37,10 +37,10 @@ type Span struct {
 
 // Holding is what a span is of. The zero value is nothing.
 type Holding struct {
-	Activity Activity `json:"activity,omitempty"`
-	Turn     int      `json:"turn,omitempty"`
-	Depth    int      `json:"depth,omitempty"`
-	Closed   bool     `json:"closed,omitempty"`
+	Activity chat.Activity `json:"activity,omitempty"`
+	Turn     int           `json:"turn,omitempty"`
+	Depth    int           `json:"depth,omitempty"`
+	Closed   bool          `json:"closed,omitempty"`
 }
 
 // Spans follow one another and do not overlap.
@@ -68,18 +68,18 @@ func (t *Timeline) Add(e *chat.Event) {
 			continue
 		}
 		// The event that ends a turn is drawn as part of it.
-		lane.Turns.add(e, Holding{Activity: Working, Turn: q.Last.Number})
+		lane.Turns.add(e, Holding{Activity: chat.Working, Turn: q.Last.Number})
 		lane.Turns[len(lane.Turns)-1].Reason = q.Last.Ending.Reason
 	}
 }
 
 func doing(q *chat.Queue) Holding {
-	switch a := activity(q); {
-	case a == Stopping:
-		return Holding{Activity: Working, Turn: q.Turn.Number}
+	switch a := q.Activity(); {
+	case a == chat.Stopping:
+		return Holding{Activity: chat.Working, Turn: q.Turn.Number}
 	case q.Turn != nil:
 		return Holding{Activity: a, Turn: q.Turn.Number}
-	case a == Held || a == Waiting:
+	case a == chat.Held || a == chat.Backlogged:
 		return Holding{Activity: a}
 	}
 	return Holding{}

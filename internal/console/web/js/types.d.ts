@@ -102,7 +102,7 @@ interface Tokens {
 
 interface Queue {
   agent: string;
-  activity: "idle" | "working" | "waiting" | "stopping" | "suspended" | "held" | "unactivated" | "removed";
+  activity: "idle" | "working" | "waiting" | "stopping" | "suspended" | "backlogged" | "held" | "unactivated" | "removed";
   settings: Settings;
   /** A message sent now would wait rather than start a turn. */
   wouldQueue: boolean;

@@ -42,6 +42,7 @@ export const activityName = {
   waiting: "Waiting",
   stopping: "Stopping",
   suspended: "Needs approval",
+  backlogged: "Waiting",
   held: "On hold",
   unactivated: "Joins by handoff",
   removed: "Removed",

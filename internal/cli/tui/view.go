@@ -92,8 +92,11 @@ func (m *model) View() tea.View {
 	return view
 }
 
-// room is how many lines the header, the rule, the panel, the input and the footer leave.
-func (m *model) room() int { return max(0, m.height-3-len(m.panel())-m.input.Height()) }
+// spare is how many lines the header, the rule, the input and the footer leave.
+func (m *model) spare() int { return max(0, m.height-3-m.input.Height()) }
+
+// room is how many of those the panel leaves for the timeline.
+func (m *model) room() int { return m.spare() - len(m.panel()) }
 
 func (m *model) scroll(pages int) tea.Cmd {
 	room := m.room()
@@ -167,7 +170,7 @@ func (m *model) panel() []string {
 			lines = append(lines, tones[wording.Trouble].Render(line))
 		}
 	}
-	return lines[max(0, len(lines)-(m.height-3-m.input.Height())):]
+	return lines[max(0, len(lines)-m.spare()):]
 }
 
 // queueLines lists what is pending and what is on its way: the newest, or from the one being edited.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 
@@ -181,6 +182,54 @@ func TestFollowResumesWithNoGapOrRepeat(t *testing.T) {
 	g.Expect(opened).To(Equal(3))
 	urls, _ := s.asked()
 	g.Expect(urls[3]).To(HaveSuffix("/log?after=2&follow=true&logID=log-1"))
+}
+
+func TestFollowReplyYieldsWhatBearsOnIt(t *testing.T) {
+	const sent = `chat.message po {"messageId":"m"}`
+	for name, c := range map[string]struct {
+		awaited chat.Awaited
+		log     []string
+		want    []int64
+	}{
+		"a message behind another turn": {chat.Awaited{MessageID: "m"}, []string{
+			sent, `agent.response po {"turn":1}`, `chat.message_delivered po {"turn":2,"messageIds":["l","m"]}`,
+			`agent.response ux {"turn":2}`, `turn.suspended po {"turn":2}`, `agent.response po {"turn":2}`, `session.closed - {}`,
+		}, []int64{3, 5, 6}},
+		"a message that outlives a close": {chat.Awaited{MessageID: "m"}, []string{
+			sent, `session.closed - {}`, `chat.message_cancelled po {"messageId":"l"}`, `chat.message_cancelled po {"messageId":"m"}`,
+		}, []int64{2, 4}},
+		"a message left in a fork's source, by an event with no agent": {chat.Awaited{Agent: "po", MessageID: "m"}, []string{
+			sent, `agent.error - {"messageId":"m"}`,
+		}, []int64{2}},
+		"a turn": {chat.Awaited{Agent: "po", Turn: 2}, []string{
+			`agent.error po {"refused":true}`, `agent.error ux {"turn":2}`, `agent.error po {"turn":2}`,
+		}, []int64{3}},
+	} {
+		var stream strings.Builder
+		for i, line := range c.log {
+			f := strings.Fields(line)
+			fmt.Fprintf(&stream, "data: {\"seq\":%d,\"type\":%q,\"agent\":%q,\"payload\":%s}\n\n", i+1, f[0], strings.Trim(f[1], "-"), f[2])
+		}
+		var got []int64
+		for u, err := range play(t, say(stream.String())).session().FollowReply(t.Context(), c.awaited) {
+			NewWithT(t).Expect(err).NotTo(HaveOccurred(), name)
+			got = append(got, u.Event.Seq)
+		}
+		NewWithT(t).Expect(got).To(Equal(c.want), name)
+	}
+}
+
+func TestDraftsKeepOnlyTheOpenRun(t *testing.T) {
+	g := NewWithT(t)
+	var drafts chat.Drafts
+	for _, d := range []chat.Delta{
+		{Agent: "po", Run: 1, Text: "old"}, {Agent: "po", Run: 5, Text: "one "}, {Agent: "ux", Run: 6, Text: "other"}, {Agent: "po", Run: 5, Text: "two"},
+	} {
+		drafts.Add(&d)
+	}
+	g.Expect(drafts.Of(&chat.Queue{Agent: "po", Turn: &chat.Turn{Run: 5}})).To(BeEquivalentTo("one two"))
+	g.Expect(drafts.Of(&chat.Queue{Agent: "po", Turn: &chat.Turn{Run: 9}})).To(BeEmpty())
+	g.Expect(drafts.Of(&chat.Queue{Agent: "po"})).To(BeEmpty())
 }
 
 func TestEventsEndWhereTheLogEndedAtTheStart(t *testing.T) {

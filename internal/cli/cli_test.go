@@ -61,7 +61,7 @@ func TestFormatsAreInertAndExact(t *testing.T) {
 	}
 }
 
-func TestAnswerIsPrintedOnce(t *testing.T) {
+func TestReplyIsPrintedOnce(t *testing.T) {
 	type part struct {
 		offset int
 		text   string
@@ -76,14 +76,14 @@ func TestAnswerIsPrintedOnce(t *testing.T) {
 		"an escape is split":                       {[]part{{0, "a\x1b"}, {2, "[2J"}}, `a\x1b[2J` + "\n"},
 	} {
 		streams, _, out, _ := genericiooptions.NewTestIOStreams()
-		a := &answer{plugin: &plugin{IOStreams: streams}, out: inert.Stream{To: out}}
-		a.quiet = a.startProgress("Waiting", 0)
+		r := &replyPrinter{plugin: &plugin{IOStreams: streams}, out: inert.Stream{To: out}}
+		r.quiet = r.startProgress("Waiting", 0)
 		for _, p := range c.parts {
-			if err := a.print(p.offset, p.text); err != nil {
+			if err := r.print(p.offset, p.text); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if err := a.out.End(); err != nil || out.String() != c.want {
+		if err := r.out.End(); err != nil || out.String() != c.want {
 			t.Errorf("%s: got %q, %v; want %q", name, out, err, c.want)
 		}
 	}

@@ -59,7 +59,7 @@ func (p *plugin) acceptCommand() *cobra.Command {
 				return err
 			}
 			if wait.asked {
-				return p.streamAnswer(ctx, session, wait, awaited{agent: h.To, message: h.ID, after: h.Summary.Seq})
+				return p.streamReply(ctx, session, wait, chat.Awaited{Agent: h.To, MessageID: h.ID, After: h.Summary.Seq})
 			}
 			return p.report(h, "%s accepted; %s takes over from %s", h.ID, h.To, h.From)
 		})

@@ -62,7 +62,7 @@ func (p *plugin) continueCommand() *cobra.Command {
 				return err
 			}
 			if wait.asked {
-				return p.streamAnswer(ctx, session, wait, awaited{agent: q.Agent, turn: result.Turn, after: state.Seq})
+				return p.streamReply(ctx, session, wait, chat.Awaited{Agent: q.Agent, Turn: result.Turn, After: state.Seq})
 			}
 			return p.report(result, "turn %d of %s continues turn %d", result.Turn, result.Agent, q.Turns)
 		})
@@ -91,7 +91,7 @@ func (p *plugin) decideCommand(verb string, approved bool) *cobra.Command {
 			return err
 		}
 		if wait.asked {
-			return p.streamAnswer(ctx, session, wait, awaited{agent: result.Agent, turn: result.Turn, after: state.Seq})
+			return p.streamReply(ctx, session, wait, chat.Awaited{Agent: result.Agent, Turn: result.Turn, After: state.Seq})
 		}
 		return p.report(result, "%s %s; turn %d of %s resumed", request.Approval, wording.Verdict(approved), result.Turn, result.Agent)
 	})

@@ -15,18 +15,12 @@ type news struct {
 
 	mu     sync.Mutex
 	newest int64
-	drafts map[string]*draft // by agent
-}
-
-// A draft is one run's reply so far.
-type draft struct {
-	run  int64
-	text []byte
+	drafts chat.Drafts
 }
 
 // follow returns once the stream is open. It lasts until it is lost or ctx ends.
 func follow(ctx context.Context, log *chat.Session, after *chat.Snapshot) (*news, error) {
-	n := &news{arrived: make(chan struct{}, 1), ended: make(chan struct{}), drafts: map[string]*draft{}}
+	n := &news{arrived: make(chan struct{}, 1), ended: make(chan struct{})}
 	ctx, stop := context.WithCancelCause(ctx)
 	opened := make(chan struct{})
 	onConnection := func(lost error) {
@@ -59,10 +53,8 @@ func (n *news) take(u chat.Update) {
 	defer n.mu.Unlock()
 	if u.Event != nil {
 		n.newest = u.Event.Seq
-	} else if d := n.drafts[u.Delta.Agent]; d != nil && d.run == u.Delta.Run {
-		d.text = append(d.text, u.Delta.Text...)
 	} else {
-		n.drafts[u.Delta.Agent] = &draft{u.Delta.Run, []byte(u.Delta.Text)}
+		n.drafts.Add(u.Delta)
 	}
 	select {
 	case n.arrived <- struct{}{}:
@@ -82,9 +74,10 @@ func (n *news) replies(s *chat.State) []view.Reply {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	replies := []view.Reply{}
-	for agent, d := range n.drafts {
-		if t := s.Turn(agent); t != nil && t.Run == d.run {
-			replies = append(replies, view.Reply{Agent: agent, Run: d.run, HTML: view.Markdown(string(d.text))})
+	for i := range s.Queues {
+		q := &s.Queues[i]
+		if text := n.drafts.Of(q); len(text) > 0 {
+			replies = append(replies, view.Reply{Agent: q.Agent, Run: q.Turn.Run, HTML: view.Markdown(string(text))})
 		}
 	}
 	return replies

@@ -4,58 +4,6 @@ import (
 	"slices"
 )
 
-// MessagePhase is what has become of a message.
-type MessagePhase string
-
-// The phases of a message in the log. The last four are final.
-const (
-	Queued    MessagePhase = "Queued"
-	Delivered MessagePhase = "Delivered"
-	Answered  MessagePhase = "Answered"
-	Failed    MessagePhase = "Failed"
-	Cancelled MessagePhase = "Cancelled"
-	Refused   MessagePhase = "Refused"
-)
-
-// A Fate is what has become of a message, and where the log says so.
-type Fate struct {
-	Phase MessagePhase `json:"phase"`
-	// Position is the message's place in its queue, from 1, while it is pending.
-	Position int `json:"position,omitempty"`
-	// Turn read the message, and the event at ReplySeq ended that turn.
-	Turn     int   `json:"turn,omitempty"`
-	ReplySeq int64 `json:"replySeq,omitempty"`
-	// EditSeq holds the message's present text, if it was edited.
-	EditSeq int64  `json:"editSeq,omitempty"`
-	Reason  Reason `json:"reason,omitempty"`
-	Message string `json:"message,omitempty"`
-}
-
-// Final reports whether nothing more can happen to the message.
-func (f Fate) Final() bool { return f.Phase != Queued && f.Phase != Delivered }
-
-// Fate returns the fate of the message recorded at seq, if it is pending or being read.
-func (s *State) Fate(seq int64) (Fate, bool) {
-	is := func(m Message) bool { return m.Seq == seq }
-	for i := range s.Queues {
-		q := &s.Queues[i]
-		if at := slices.IndexFunc(q.Pending, is); at >= 0 {
-			return Fate{Phase: Queued, Position: at + 1, EditSeq: q.Pending[at].editSeq()}, true
-		}
-		if at := slices.IndexFunc(q.Turn.Reading(), is); at >= 0 {
-			return Fate{Phase: Delivered, Turn: q.Turn.Number, EditSeq: q.Turn.Messages[at].editSeq()}, true
-		}
-	}
-	return Fate{}, false
-}
-
-func (m Message) editSeq() int64 {
-	if m.Text.Seq == m.Seq {
-		return 0
-	}
-	return m.Text.Seq
-}
-
 // An Entry is an event that a reader of the conversation wants to see.
 type Entry struct {
 	Event
@@ -114,27 +62,12 @@ func (t *Transcript) Settle(e *Event) {
 }
 
 func (m *Entry) settle(e *Event) {
-	f, p := m.Fate, &e.Payload
-	named := p.MessageID == m.Payload.MessageID
-	switch {
-	case m.Payload.Refused:
-		if f.Phase = Refused; named { // a fork may have been cut between the two
-			f.Reason, f.Message = p.Reason, p.Message
-		}
-	case f.Phase == Delivered:
-		if e.Agent == m.Agent && p.Turn == f.Turn && e.EndsTurn() {
-			f.Phase, f.ReplySeq, f.Reason, f.Message = Answered, e.Seq, p.Reason, p.Message
-			if e.Type == AgentError {
-				f.Phase = Failed
-			}
-		}
-	case e.Type == MessagesDelivered && slices.Contains(p.MessageIDs, m.Payload.MessageID):
-		f.Phase, f.Turn = Delivered, p.Turn
-	case named && e.Type == MessageEdited:
-		f.EditSeq = e.Seq
-	case named && e.Type == MessageCancelled:
-		f.Phase = Cancelled
-	case named && e.Type == AgentError:
-		f.Phase, f.Reason, f.Message = Failed, p.Reason, p.Message
+	if !m.Payload.Refused {
+		m.Fate.Settle(m.Agent, m.Payload.MessageID, e)
+		return
+	}
+	m.Fate.Phase = Refused
+	if p := &e.Payload; p.MessageID == m.Payload.MessageID { // a fork may have been cut between the two
+		m.Fate.Reason, m.Fate.Message = p.Reason, p.Message
 	}
 }

@@ -64,7 +64,7 @@ func follow(ctx context.Context, session *chat.Session, tell func(func(*model)))
 		case err != nil:
 			return err
 		case e == nil:
-			tell(func(*model) { t.write(u.Delta) })
+			tell(func(*model) { t.drafts.Add(u.Delta) })
 		case e.Type == conversation.TextErased || e.Seq > head+maxEvents:
 			return nil
 		default:

@@ -20,8 +20,7 @@ type timeline struct {
 	// pending and blocks index the transcript's entries.
 	pending []int
 	blocks  []block
-	// drafts are the replies being written, by agent.
-	drafts map[string]*draft
+	drafts  chat.Drafts
 }
 
 // A block is an entry, and its lines as they were last laid out.
@@ -32,15 +31,10 @@ type block struct {
 	lines []string
 }
 
-type draft struct {
-	run  int64
-	text strings.Builder
-}
-
 func newTimeline(now *chat.Snapshot) *timeline {
 	return &timeline{
 		state: &now.State, previews: now.Derived.Previews,
-		transcript: conversation.NewTranscript(&chat.State{}), drafts: map[string]*draft{},
+		transcript: conversation.NewTranscript(&chat.State{}),
 	}
 }
 
@@ -66,13 +60,6 @@ func (t *timeline) show(e *chat.Event) {
 		t.blocks = append(t.blocks, block{entry: i})
 		return true
 	})
-}
-
-func (t *timeline) write(d *chat.Delta) {
-	if old := t.drafts[d.Agent]; old == nil || old.run != d.Run {
-		t.drafts[d.Agent] = &draft{run: d.Run}
-	}
-	t.drafts[d.Agent].text.WriteString(d.Text)
 }
 
 // preview is the start of a pending message's text or of an offer's summary.
@@ -108,13 +95,10 @@ func (t *timeline) lines(width int) (lines []string) {
 // drafted is the open turn's reply so far. Of a long one it is the end, as it is laid out at every redraw.
 func (t *timeline) drafted(q *chat.Queue) string {
 	const most = 32 << 10
-	d := t.drafts[q.Agent]
-	if d == nil || d.run != q.Turn.Run {
-		return ""
-	}
-	text := d.text.String()
-	if len(text) > most {
-		text = "…" + strings.ToValidUTF8(text[len(text)-most:], "")
+	whole := t.drafts.Of(q)
+	text := string(whole[max(0, len(whole)-most):])
+	if len(whole) > most {
+		text = "…" + strings.ToValidUTF8(text, "")
 	}
 	return inert.Text(strings.TrimSuffix(text, "\r"))
 }

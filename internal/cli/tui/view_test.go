@@ -47,7 +47,7 @@ func (s screen) send(id, text string) {
 }
 
 func (s screen) stream(fragment string) {
-	s.timeline.write(&chat.Delta{Agent: "po", Run: s.queue().Turn.Run, Text: fragment})
+	s.timeline.drafts.Add(&chat.Delta{Agent: "po", Run: s.queue().Turn.Run, Text: fragment})
 }
 
 func (s screen) shows(inOrder ...string) {
@@ -96,6 +96,16 @@ func TestARefusedDraftComesBack(t *testing.T) {
 	s.shows("QueueFull: no room", "> one", "two", "thr")
 	if len(s.outbox) > 0 {
 		t.Errorf("%d messages would overtake the refused one", len(s.outbox))
+	}
+}
+
+func TestScrollingATerminalWithNoRoom(t *testing.T) {
+	s := newScreen(t)
+	s.send("a", "first")
+	for height := range 4 {
+		s.Update(tea.WindowSizeMsg{Width: 80, Height: height})
+		s.Update(tea.KeyPressMsg{Code: tea.KeyPgUp})
+		s.shows("Too small")
 	}
 }
 

@@ -106,24 +106,18 @@ func printLogs(w io.Writer, logs []chat.LogInfo) {
 
 func (p *plugin) purgeCommand() *cobra.Command {
 	var sure confirmation
-	cmd := &cobra.Command{
-		Use:               "purge log/ID",
-		Short:             "Destroy a retained log",
-		Args:              asInUse,
-		ValidArgsFunction: p.completeArguments(p.retainedNames),
-		RunE: p.run(func(ctx context.Context, args []string) error {
-			id := strings.TrimPrefix(args[0], logPrefix)
-			if err := sure.ask(p, "destroy "+logPrefix+id); err != nil {
-				return err
-			}
-			purging := p.startProgress("Purging", 0)
-			err := p.chat.Purge(ctx, p.namespace, id)
-			if purging.stop(); err != nil {
-				return err
-			}
-			return p.report(nil, "%s purged", logPrefix+id)
-		}),
-	}
+	cmd := p.command("purge log/ID", "Destroy a retained log", func(ctx context.Context, args []string) error {
+		id := strings.TrimPrefix(args[0], logPrefix)
+		if err := sure.ask(p, "destroy "+logPrefix+id); err != nil {
+			return err
+		}
+		purging := p.startProgress("Purging", 0)
+		err := p.chat.Purge(ctx, p.namespace, id)
+		if purging.stop(); err != nil {
+			return err
+		}
+		return p.report(nil, "%s purged", logPrefix+id)
+	}, p.retainedNames)
 	sure.addFlag(cmd)
 	return cmd
 }

@@ -39,7 +39,11 @@ func (p *plugin) agentIn(ctx context.Context, session, named string) (string, er
 	if _, err := p.objects.Sessions.Get(ctx, session, metav1.GetOptions{}); err != nil {
 		return "", err
 	}
-	return "", conversation.Refuse(conversation.AgentNotActive, "%s has no AgentQueue", session)
+	return "", conversation.Refuse(chat.AgentNotActive, "%s has no AgentQueue", session)
+}
+
+func noQueue(agent, session string) error {
+	return conversation.Refuse(chat.AgentNotActive, "%s has no AgentQueue in %s", agent, session)
 }
 
 // meant returns the queue of the agent that was named, or of the only one that fits, or of the only

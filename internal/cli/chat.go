@@ -11,18 +11,12 @@ import (
 
 	"parley.dev/parley/internal/cli/inert"
 	"parley.dev/parley/internal/cli/tui"
-	"parley.dev/parley/internal/conversation"
 )
 
 func (p *plugin) chatCommand() *cobra.Command {
 	var agent string
-	cmd := &cobra.Command{
-		Use:               "chat SESSION",
-		Short:             "Talk to a session's agents in the terminal",
-		Args:              asInUse,
-		ValidArgsFunction: p.completeArguments(p.sessionNames),
-		RunE:              p.run(func(ctx context.Context, args []string) error { return p.converse(ctx, args[0], agent) }),
-	}
+	cmd := p.command("chat SESSION", "Talk to a session's agents in the terminal",
+		func(ctx context.Context, args []string) error { return p.converse(ctx, args[0], agent) }, p.sessionNames)
 	cmd.Flags().StringVarP(&agent, "agent", "a", "", "The agent to start with")
 	completeFlag(cmd, "agent", p.completion(p.agentNames))
 	return cmd
@@ -41,7 +35,7 @@ func (p *plugin) converse(ctx context.Context, name, agent string) error {
 		return err
 	}
 	if agent != "" && !slices.Contains(agents, agent) {
-		return conversation.Refuse(conversation.AgentNotActive, "%s has no AgentQueue in %s", agent, name)
+		return noQueue(agent, name)
 	}
 	session := p.session(name)
 	permissions, err := session.Permissions(ctx)

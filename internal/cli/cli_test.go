@@ -18,16 +18,16 @@ import (
 func TestReadText(t *testing.T) {
 	for name, c := range map[string]struct {
 		file, want string
-		refusal    conversation.Reason
+		refusal    chat.Reason
 	}{
 		"UTF-8 is kept exactly": {file: " olá\r\n\x00", want: " olá\r\n\x00"},
 		"UTF-8 with a mark":     {file: "\xef\xbb\xbfolá", want: "olá"},
 		"UTF-16 little-endian":  {file: "\xff\xfeo\x00l\x00\xe1\x00", want: "olá"},
 		"UTF-16 big-endian":     {file: "\xfe\xff\x00o\x00l\x00\xe1", want: "olá"},
-		"Windows-1252":          {file: "ol\xe1", refusal: conversation.Invalid},
-		"only a mark":           {file: "\xff\xfe", refusal: conversation.Invalid},
-		"just too long":         {file: strings.Repeat("a", conversation.MaxTextBytes+1), refusal: conversation.TooLarge},
-		"far too long":          {file: strings.Repeat("é", 4*conversation.MaxTextBytes), refusal: conversation.TooLarge},
+		"Windows-1252":          {file: "ol\xe1", refusal: chat.Invalid},
+		"only a mark":           {file: "\xff\xfe", refusal: chat.Invalid},
+		"just too long":         {file: strings.Repeat("a", chat.MaxTextBytes+1), refusal: chat.TooLarge},
+		"far too long":          {file: strings.Repeat("é", 4*chat.MaxTextBytes), refusal: chat.TooLarge},
 	} {
 		got, err := readText("the file", strings.NewReader(c.file))
 		if conversation.ReasonOf(err) != c.refusal || c.refusal == "" && got != c.want {
@@ -90,8 +90,8 @@ func TestReplyIsPrintedOnce(t *testing.T) {
 }
 
 func TestCompareStatesNamesEachFieldThatDiffers(t *testing.T) {
-	folded := &chat.State{Seq: 3, Phase: conversation.Active, Spoken: 2}
-	stored := &chat.State{Seq: 3, Phase: conversation.Closed, ErasedSeq: 1}
+	folded := &chat.State{Seq: 3, Phase: chat.Active, Spoken: 2}
+	stored := &chat.State{Seq: 3, Phase: chat.Closed, ErasedSeq: 1}
 	differences, err := compareStates(folded, stored)
 	var got []string
 	for _, d := range differences {

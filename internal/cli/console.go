@@ -27,18 +27,12 @@ func (p *plugin) consoleCommand() *cobra.Command {
 			p.note("Warning: could not open a browser: %v", err)
 		}
 	}
-	cmd := &cobra.Command{
-		Use:               "console [SESSION]",
-		Short:             "Talk to agents in a browser",
-		Args:              asInUse,
-		ValidArgsFunction: p.completeArguments(p.sessionNames),
-		RunE: p.run(func(ctx context.Context, args []string) error {
-			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-			defer stop()
-			options.Config, options.Namespace, options.Session = p.config, p.namespace, optional(args, 0)
-			return console.Serve(ctx, options)
-		}),
-	}
+	cmd := p.command("console [SESSION]", "Talk to agents in a browser", func(ctx context.Context, args []string) error {
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		options.Config, options.Namespace, options.Session = p.config, p.namespace, optional(args, 0)
+		return console.Serve(ctx, options)
+	}, p.sessionNames)
 	cmd.Flags().IntVar(&options.Port, "port", 0, "The port on 127.0.0.1; by default 7275, or any free one")
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "Print the address without opening it")
 	return cmd

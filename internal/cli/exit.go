@@ -14,7 +14,6 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
 	"parley.dev/parley/internal/cli/wording"
-	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/resources"
 )
 
@@ -46,7 +45,7 @@ func (f failure) Unwrap() error { return f.error }
 // An outcome is an error as the user is told it.
 type outcome struct {
 	code    int
-	reason  conversation.Reason
+	reason  chat.Reason
 	message string
 }
 
@@ -89,7 +88,7 @@ func outcomeOf(err error) *outcome {
 	if o, ok := errors.AsType[*outcome](err); ok {
 		return o
 	}
-	if r, ok := errors.AsType[*conversation.Refusal](err); ok {
+	if r, ok := errors.AsType[*chat.Refusal](err); ok {
 		return &outcome{cmp.Or(exitByReason[r.Reason], exitRefused), r.Reason, r.Message}
 	}
 	if status, r := resources.RefusalOf(err); r != nil {
@@ -102,13 +101,13 @@ func outcomeOf(err error) *outcome {
 }
 
 // exitByReason comes before the HTTP status, because admission answers 403 for any rule.
-var exitByReason = map[conversation.Reason]int{
-	conversation.Invalid:         exitUsage,
-	conversation.HandoffNotFound: exitNotFound,
-	conversation.TooLarge:        exitUsage,
-	conversation.NotSender:       exitForbidden,
-	chat.Forbidden:               exitForbidden,
-	chat.Unauthorized:            exitForbidden,
+var exitByReason = map[chat.Reason]int{
+	chat.Invalid:         exitUsage,
+	chat.HandoffNotFound: exitNotFound,
+	chat.TooLarge:        exitUsage,
+	chat.NotSender:       exitForbidden,
+	chat.Forbidden:       exitForbidden,
+	chat.Unauthorized:    exitForbidden,
 }
 
 func exitByStatus(code int) int {
@@ -133,42 +132,42 @@ const (
 	seeManager = "Try again. If it lasts, look at the manager: kubectl -n parley-system get pods"
 )
 
-var nextSteps = map[conversation.Reason]string{
-	conversation.SessionClosed:       "A maintainer can reopen it: parley: reopen SESSION",
-	conversation.AgentNotActive:      "See who takes part: parley: queue SESSION",
-	conversation.AwaitingApproval:    "Decide with: parley: approve SESSION (or deny)",
-	conversation.BudgetExhausted:     "A maintainer can raise the budget: parley: budget SESSION TOKENS",
-	conversation.QueueFull:           seeQueue,
-	conversation.TurnInProgress:      seeQueue,
-	conversation.MessageIDConflict:   "Use another --id, or leave it out.",
-	conversation.MessageNotFound:     seeQueue,
-	conversation.NotSender:           "Ask its sender. " + seeQueue,
-	conversation.MessageNotPending:   "If its turn is still open, that can be stopped: parley: stop SESSION",
-	conversation.TurnNotOpen:         seeQueue,
-	conversation.NothingToContinue:   "Send a message instead: parley: send SESSION TEXT",
-	conversation.ApprovalNotPending:  "See what was decided: parley: transcript SESSION",
-	conversation.HandoffNotFound:     "See what is on offer: parley: queue SESSION",
-	conversation.OfferSuperseded:     "Offer the work again: parley: handoff SESSION --to AGENT",
-	conversation.InvalidTransition:   "See where the session stands now: kubectl: get session SESSION",
-	conversation.SessionNotClosed:    "See where the session stands: kubectl: get session SESSION",
-	conversation.SessionHasExecution: forkIt,
-	conversation.ReopenExpired:       forkIt,
-	conversation.LogInUse:            "Delete the Session that has the log first. See which: parley: retained --all",
-	conversation.LogPurged:           "See the logs that are left: parley: retained --all",
-	conversation.SessionNotReady:     seeManager,
-	conversation.TooManyRefusals:     "Wait a minute before sending again.",
-	conversation.TurnStopped:         takeItUp,
-	conversation.TurnInterrupted:     takeItUp,
-	conversation.TurnTimeout:         takeItUp,
-	conversation.AgentFailed:         takeItUp,
-	conversation.RateLimited:         takeItUp,
-	conversation.BackendNotFound:     seeBackend,
-	conversation.BackendInvalid:      seeBackend,
-	conversation.BackendUnavailable:  seeBackend,
-	chat.NotFound:                    "See what this namespace has: kubectl: get parley",
-	chat.Forbidden:                   "See what you may do: kubectl: auth can-i --list",
-	chat.Overloaded:                  seeManager,
-	chat.Unavailable:                 seeManager,
-	"AlreadyExists":                  "Choose another name. See those in use: kubectl: get sessions,agentqueues",
-	"ServiceUnavailable":             seeManager,
+var nextSteps = map[chat.Reason]string{
+	chat.SessionClosed:       "A maintainer can reopen it: parley: reopen SESSION",
+	chat.AgentNotActive:      "See who takes part: parley: queue SESSION",
+	chat.AwaitingApproval:    "Decide with: parley: approve SESSION (or deny)",
+	chat.BudgetExhausted:     "A maintainer can raise the budget: parley: budget SESSION TOKENS",
+	chat.QueueFull:           seeQueue,
+	chat.TurnInProgress:      seeQueue,
+	chat.MessageIDConflict:   "Use another --id, or leave it out.",
+	chat.MessageNotFound:     seeQueue,
+	chat.NotSender:           "Ask its sender. " + seeQueue,
+	chat.MessageNotPending:   "If its turn is still open, that can be stopped: parley: stop SESSION",
+	chat.TurnNotOpen:         seeQueue,
+	chat.NothingToContinue:   "Send a message instead: parley: send SESSION TEXT",
+	chat.ApprovalNotPending:  "See what was decided: parley: transcript SESSION",
+	chat.HandoffNotFound:     "See what is on offer: parley: queue SESSION",
+	chat.OfferSuperseded:     "Offer the work again: parley: handoff SESSION --to AGENT",
+	chat.InvalidTransition:   "See where the session stands now: kubectl: get session SESSION",
+	chat.SessionNotClosed:    "See where the session stands: kubectl: get session SESSION",
+	chat.SessionHasExecution: forkIt,
+	chat.ReopenExpired:       forkIt,
+	chat.LogInUse:            "Delete the Session that has the log first. See which: parley: retained --all",
+	chat.LogPurged:           "See the logs that are left: parley: retained --all",
+	chat.SessionNotReady:     seeManager,
+	chat.TooManyRefusals:     "Wait a minute before sending again.",
+	chat.TurnStopped:         takeItUp,
+	chat.TurnInterrupted:     takeItUp,
+	chat.TurnTimeout:         takeItUp,
+	chat.AgentFailed:         takeItUp,
+	chat.RateLimited:         takeItUp,
+	chat.BackendNotFound:     seeBackend,
+	chat.BackendInvalid:      seeBackend,
+	chat.BackendUnavailable:  seeBackend,
+	chat.NotFound:            "See what this namespace has: kubectl: get parley",
+	chat.Forbidden:           "See what you may do: kubectl: auth can-i --list",
+	chat.Overloaded:          seeManager,
+	chat.Unavailable:         seeManager,
+	"AlreadyExists":          "Choose another name. See those in use: kubectl: get sessions,agentqueues",
+	"ServiceUnavailable":     seeManager,
 }

@@ -14,15 +14,10 @@ func (p *plugin) handoffCommand() *cobra.Command {
 		request chat.HandoffRequest
 		text    textSource
 	)
-	cmd := p.sessionCommand("handoff SESSION [TEXT]", "Offer one agent's work to another, with a summary",
-		func(ctx context.Context, args []string) error {
-			session := p.session(args[0])
-			state, err := session.State(ctx, 0)
-			if err != nil {
-				return err
-			}
+	cmd := p.stateCommand("handoff SESSION [TEXT]", "Offer one agent's work to another, with a summary",
+		func(ctx context.Context, session *chat.Session, state *chat.Snapshot, args []string) error {
 			from, err := meant(state, request.From, func(q *chat.Queue) bool { return q.Active() && q.Agent != request.To },
-				conversation.Refuse(conversation.AgentNotActive, "no other agent is active in this session"))
+				conversation.Refuse(chat.AgentNotActive, "no other agent is active in this session"))
 			if err != nil {
 				return err
 			}
@@ -79,7 +74,7 @@ func handoffMeant(ctx context.Context, session *chat.Session, named string) (str
 	}
 	switch standing := state.Offers(); len(standing) {
 	case 0:
-		return "", conversation.Refuse(conversation.HandoffNotFound, "no handoff is on offer")
+		return "", conversation.Refuse(chat.HandoffNotFound, "no handoff is on offer")
 	case 1:
 		return standing[0].ID, nil
 	default:

@@ -60,15 +60,8 @@ func startOf(ctx context.Context, log *chat.Log, after, tail int64) (int64, *cha
 
 func (p *plugin) exportCommand() *cobra.Command {
 	var after int64
-	const short = "Write a session's events as JSON Lines, with every text exact"
-	cmd := &cobra.Command{
-		Use:               "export SESSION",
-		Short:             short,
-		Long:              short + aboutRetained,
-		Example:           "  kubectl parley export demo | gzip > demo.jsonl.gz",
-		Args:              asInUse,
-		ValidArgsFunction: p.completeArguments(p.sessionNames),
-		RunE: p.run(func(ctx context.Context, args []string) error {
+	cmd := p.command("export SESSION", "Write a session's events as JSON Lines, with every text exact",
+		func(ctx context.Context, args []string) error {
 			log := p.log(args[0])
 			head, err := log.Page(ctx, after, 1)
 			if err != nil {
@@ -79,8 +72,9 @@ func (p *plugin) exportCommand() *cobra.Command {
 				p.note("The export is cut short; --after %d writes the rest.", last)
 			}
 			return err
-		}),
-	}
+		}, p.sessionNames)
+	cmd.Long = cmd.Short + aboutRetained
+	cmd.Example = "  kubectl parley export demo | gzip > demo.jsonl.gz"
 	cmd.Flags().Int64Var(&after, "after", 0, "Start after this `seq`")
 	return cmd
 }

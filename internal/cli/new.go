@@ -24,16 +24,11 @@ type newOptions struct {
 
 func (p *plugin) newCommand() *cobra.Command {
 	var o newOptions
-	cmd := &cobra.Command{
-		Use:   "new SESSION",
-		Short: "Create a session and a queue for each of its agents",
-		Example: `  kubectl parley new demo --agent po --agent architect
+	cmd := p.command("new SESSION", "Create a session and a queue for each of its agents",
+		func(ctx context.Context, args []string) error { return p.create(ctx, args[0], o) })
+	cmd.Example = `  kubectl parley new demo --agent po --agent architect
   # The conversation up to seq 12, with another model answering as po
-  kubectl parley new retry --fork-from demo@12 --agent po=larger-model`,
-		Args:              asInUse,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              p.run(func(ctx context.Context, args []string) error { return p.create(ctx, args[0], o) }),
-	}
+  kubectl parley new retry --fork-from demo@12 --agent po=larger-model`
 	f := cmd.Flags()
 	f.StringSliceVarP(&o.agents, "agent", "a", nil, "An agent to take part, as `NAME[=BACKEND]`; repeat it for more")
 	f.StringVar(&o.forkFrom, "fork-from", "", "Start from `SESSION[@SEQ]`, with its agents unless --agent is given")
@@ -75,10 +70,7 @@ func (p *plugin) create(ctx context.Context, name string, o newOptions) (err err
 		return err
 	}
 	for _, q := range queues {
-		_, err := p.objects.Backends.Get(ctx, q.BackendName(), metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			p.note("Warning: there is no AgentBackend %q in %s; %s joins once there is.", q.BackendName(), p.namespace, q.Spec.Agent)
-		} else if err := cmp.Or(err, p.awaitQueue(ctx, o.patience, &q)); err != nil {
+		if err := p.awaitAgent(ctx, o.patience, &q); err != nil {
 			return err
 		}
 	}
@@ -86,6 +78,18 @@ func (p *plugin) create(ctx context.Context, name string, o newOptions) (err err
 		p.note("Warning: the session has no agent; one joins with --agent, or later with an AgentQueue.")
 	}
 	return p.report(session, "session/%s created", name)
+}
+
+// awaitAgent waits for a new queue, unless that has no backend to become ready with.
+func (p *plugin) awaitAgent(ctx context.Context, w patience, q *v1alpha1.AgentQueue) error {
+	switch _, err := p.objects.Backends.Get(ctx, q.BackendName(), metav1.GetOptions{}); {
+	case apierrors.IsNotFound(err):
+		p.note("Warning: there is no AgentBackend %q in %s; %s joins once there is.", q.BackendName(), p.namespace, q.Spec.Agent)
+		return nil
+	case err != nil:
+		return err
+	}
+	return p.awaitQueue(ctx, w, q)
 }
 
 // forkSource reads SESSION[@SEQ]. With no seq it takes the whole log so far.

@@ -96,11 +96,28 @@ func (p *plugin) rootCommand() *cobra.Command {
 	return root
 }
 
+// command makes a command that needs the cluster. It takes a lookup for each argument that can be completed.
+func (p *plugin) command(use, short string, work func(ctx context.Context, args []string) error, arguments ...lookup) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: asInUse, ValidArgsFunction: p.completeArguments(arguments...), RunE: p.run(work)}
+}
+
 // sessionCommand makes a command whose first argument is a session, and which takes --output.
 func (p *plugin) sessionCommand(use, short string, work func(ctx context.Context, args []string) error) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: asInUse, ValidArgsFunction: p.completeArguments(p.sessionNames), RunE: p.run(work)}
+	cmd := p.command(use, short, work, p.sessionNames)
 	p.addOutputFlag(cmd)
 	return cmd
+}
+
+// stateCommand is a sessionCommand that starts from the session's present state.
+func (p *plugin) stateCommand(use, short string, work func(context.Context, *chat.Session, *chat.Snapshot, []string) error) *cobra.Command {
+	return p.sessionCommand(use, short, func(ctx context.Context, args []string) error {
+		session := p.session(args[0])
+		state, err := session.State(ctx, 0)
+		if err != nil {
+			return err
+		}
+		return work(ctx, session, state, args)
+	})
 }
 
 func (p *plugin) addAgentFlag(cmd *cobra.Command, agent *string) {

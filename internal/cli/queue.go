@@ -14,20 +14,15 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
 	"parley.dev/parley/internal/cli/wording"
-	"parley.dev/parley/internal/conversation"
 )
 
 func (p *plugin) queueCommand() *cobra.Command {
 	var agent string
-	cmd := p.sessionCommand("queue SESSION", "Show what each agent is doing and what is pending",
-		func(ctx context.Context, args []string) error {
-			state, err := p.session(args[0]).State(ctx, 0)
-			if err != nil {
-				return err
-			}
+	cmd := p.stateCommand("queue SESSION", "Show what each agent is doing and what is pending",
+		func(_ context.Context, _ *chat.Session, state *chat.Snapshot, args []string) error {
 			if agent != "" {
 				if state.Queue(agent) == nil {
-					return conversation.Refuse(conversation.AgentNotActive, "%s has no queue in %s", agent, args[0])
+					return noQueue(agent, args[0])
 				}
 				state.Queues = slices.DeleteFunc(state.Queues, func(q chat.Queue) bool { return q.Agent != agent })
 			}

@@ -11,7 +11,6 @@ import (
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
-	"parley.dev/parley/internal/conversation"
 )
 
 // waiting holds the flags of a command that can stay for the agent's reply.
@@ -80,21 +79,21 @@ func (r *replyPrinter) follow(ctx context.Context, what chat.Awaited) (*chat.Eve
 
 func (r *replyPrinter) take(ctx context.Context, e *chat.Event) (done bool, err error) {
 	switch p := &e.Payload; e.Type {
-	case conversation.AgentResponded:
+	case chat.AgentResponded:
 		return true, r.print(0, p.Text)
-	case conversation.AgentError:
+	case chat.AgentError:
 		return true, cmp.Or[error](r.print(0, p.Text), &outcome{exitUnanswered, p.Reason, p.Message})
-	case conversation.MessageCancelled:
+	case chat.MessageCancelled:
 		return true, &outcome{code: exitUnanswered, message: "the message was cancelled"}
-	case conversation.SessionEnded:
+	case chat.SessionEnded:
 		return r.stillSo(ctx, (*chat.State).Closed,
-			&outcome{exitUnanswered, conversation.SessionClosed, "the session closed, and the message is still pending"})
-	case conversation.TurnWaiting:
+			&outcome{exitUnanswered, chat.SessionClosed, "the session closed, and the message is still pending"})
+	case chat.TurnWaiting:
 		if p.Reason != "" && len(r.printed) == 0 {
 			r.quiet.stop()
 			r.quiet = r.startProgress(inert.Line(fmt.Sprintf("Waiting for %s (%s)", r.agent, p.Reason)), 0)
 		}
-	case conversation.TurnSuspended:
+	case chat.TurnSuspended:
 		if err := cmp.Or(r.print(0, p.Text), r.out.End()); err != nil {
 			return false, err
 		}
@@ -104,7 +103,7 @@ func (r *replyPrinter) take(ctx context.Context, e *chat.Event) (done bool, err 
 			return t.Suspended() && t.Approval.ID == p.Approval.ID
 		}
 		return r.stillSo(ctx, undecided,
-			&outcome{exitSuspended, conversation.AwaitingApproval, fmt.Sprintf("%s asks, as %s: %s", r.agent, p.Approval.ID, p.Approval.Summary)})
+			&outcome{exitSuspended, chat.AwaitingApproval, fmt.Sprintf("%s asks, as %s: %s", r.agent, p.Approval.ID, p.Approval.Summary)})
 	}
 	return false, nil
 }

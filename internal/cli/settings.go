@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
-	"parley.dev/parley/internal/conversation"
 )
 
 func (p *plugin) holdCommand() *cobra.Command {
@@ -46,8 +46,8 @@ func (p *plugin) holdingCommand(use, short string, hold bool, done string) *cobr
 
 // budget is what the budget command prints.
 type budget struct {
-	TokenBudget int64              `json:"tokenBudget,omitempty"`
-	Usage       conversation.Usage `json:"usage"`
+	TokenBudget int64      `json:"tokenBudget,omitempty"`
+	Usage       chat.Usage `json:"usage"`
 }
 
 func (p *plugin) budgetCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/conversation"
 )
 
@@ -43,13 +44,13 @@ func (s *textSource) read(p *plugin, args []string) (string, error) {
 // readText reads UTF-8, or whatever a byte order mark announces. Anything else is refused here,
 // because JSON would replace the bytes that it cannot carry.
 func readText(name string, r io.Reader) (string, error) {
-	const enough = 4 * conversation.MaxTextBytes
+	const enough = 4 * chat.MaxTextBytes
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), enough))
 	switch {
 	case err != nil:
 		return "", usageError("reading the text: %v", err)
 	case len(text) == enough:
-		return "", conversation.Refuse(conversation.TooLarge, "%s is far over the limit of %d KiB", name, conversation.MaxTextBytes>>10)
+		return "", conversation.Refuse(chat.TooLarge, "%s is far over the limit of %d KiB", name, chat.MaxTextBytes>>10)
 	}
 	return string(text), conversation.CheckText(name, string(text)).Err()
 }

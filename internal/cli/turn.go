@@ -14,15 +14,10 @@ import (
 
 func (p *plugin) stopCommand() *cobra.Command {
 	var request chat.TurnRequest
-	cmd := p.sessionCommand("stop SESSION", "Stop an agent's open turn, keeping what it has written",
-		func(ctx context.Context, args []string) error {
-			session := p.session(args[0])
-			state, err := session.State(ctx, 0)
-			if err != nil {
-				return err
-			}
+	cmd := p.stateCommand("stop SESSION", "Stop an agent's open turn, keeping what it has written",
+		func(ctx context.Context, session *chat.Session, state *chat.Snapshot, _ []string) error {
 			q, err := meant(state, request.Agent, func(q *chat.Queue) bool { return q.Turn != nil },
-				conversation.Refuse(conversation.TurnNotOpen, "no agent has an open turn"))
+				conversation.Refuse(chat.TurnNotOpen, "no agent has an open turn"))
 			if err != nil {
 				return err
 			}
@@ -45,15 +40,10 @@ func (p *plugin) continueCommand() *cobra.Command {
 		agent string
 		wait  waiting
 	)
-	cmd := p.sessionCommand("continue SESSION", "Ask an agent to take up a turn that was cut short",
-		func(ctx context.Context, args []string) error {
-			session := p.session(args[0])
-			state, err := session.State(ctx, 0)
-			if err != nil {
-				return err
-			}
+	cmd := p.stateCommand("continue SESSION", "Ask an agent to take up a turn that was cut short",
+		func(ctx context.Context, session *chat.Session, state *chat.Snapshot, _ []string) error {
 			q, err := meant(state, agent, func(q *chat.Queue) bool { return state.Derived.Queues[q.Agent].Continuable },
-				conversation.Refuse(conversation.NothingToContinue, "no agent has a turn that can be continued now"))
+				conversation.Refuse(chat.NothingToContinue, "no agent has a turn that can be continued now"))
 			if err != nil {
 				return err
 			}
@@ -77,12 +67,7 @@ func (p *plugin) decideCommand(verb string, approved bool) *cobra.Command {
 		wait    waiting
 	)
 	short := strings.ToUpper(verb[:1]) + verb[1:] + " what a suspended turn asks for, and resume it"
-	cmd := p.sessionCommand(verb+" SESSION [APPROVAL]", short, func(ctx context.Context, args []string) error {
-		session := p.session(args[0])
-		state, err := session.State(ctx, 0)
-		if err != nil {
-			return err
-		}
+	cmd := p.stateCommand(verb+" SESSION [APPROVAL]", short, func(ctx context.Context, session *chat.Session, state *chat.Snapshot, args []string) (err error) {
 		if request.Agent, request.Approval, err = approvalMeant(state, request.Agent, optional(args, 1)); err != nil {
 			return err
 		}
@@ -106,7 +91,7 @@ func (p *plugin) decideCommand(verb string, approved bool) *cobra.Command {
 // approvalMeant fills in whichever of the agent and the approval was left out.
 func approvalMeant(s *chat.Snapshot, named, id string) (agent, approval string, _ error) {
 	asks := func(q *chat.Queue) bool { return q.Turn.Suspended() && (id == "" || q.Turn.Approval.ID == id) }
-	none := conversation.Refuse(conversation.ApprovalNotPending, "%s is not waiting for %s",
+	none := conversation.Refuse(chat.ApprovalNotPending, "%s is not waiting for %s",
 		cmp.Or(named, "the session"), cmp.Or(id, "a decision"))
 	q, err := meant(s, named, asks, none)
 	switch {

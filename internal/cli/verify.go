@@ -16,7 +16,6 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/cli/inert"
-	"parley.dev/parley/internal/conversation"
 )
 
 // A verification is what "replay --verify" found.
@@ -164,7 +163,7 @@ func statusInLog(s *chat.State) map[string]string {
 	for _, q := range s.Queues {
 		var (
 			pending  []string
-			approval conversation.Approval
+			approval chat.Approval
 		)
 		for _, m := range q.Pending {
 			pending = append(pending, m.ID)

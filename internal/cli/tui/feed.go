@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"parley.dev/parley/api/chat"
-	"parley.dev/parley/internal/conversation"
 )
 
 const (
@@ -65,7 +64,7 @@ func follow(ctx context.Context, session *chat.Session, tell func(func(*model)))
 			return err
 		case e == nil:
 			tell(func(*model) { t.drafts.Add(u.Delta) })
-		case e.Type == conversation.TextErased || e.Seq > head+maxEvents:
+		case e.Type == chat.TextErased || e.Seq > head+maxEvents:
 			return nil
 		default:
 			tell(func(*model) { t.apply(e) })

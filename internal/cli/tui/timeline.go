@@ -54,7 +54,7 @@ func (t *timeline) show(e *chat.Event) {
 		if entry.Fate != nil && entry.Fate.EditSeq == e.Seq {
 			entry.Payload.Text, entry.Payload.Erased = e.Payload.Text, e.Payload.Erased
 		}
-		if entry.Fate != nil && entry.Fate.Phase == conversation.Queued {
+		if entry.Fate != nil && entry.Fate.Phase == chat.Queued {
 			return false
 		}
 		t.blocks = append(t.blocks, block{entry: i})

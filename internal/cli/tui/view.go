@@ -14,7 +14,6 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
 	"parley.dev/parley/internal/cli/wording"
-	"parley.dev/parley/internal/conversation"
 )
 
 // Only the terminal's own colours are used, so the chat suits a light theme and a dark one.
@@ -35,7 +34,7 @@ var (
 func newInput() textarea.Model {
 	in := textarea.New()
 	in.ShowLineNumbers, in.DynamicHeight, in.MinHeight, in.MaxWidth = false, true, 1, 0
-	in.MaxContentHeight = conversation.MaxTextBytes // the server says when a text is too long
+	in.MaxContentHeight = chat.MaxTextBytes // the server says when a text is too long
 	in.KeyMap.InsertNewline.SetEnabled(false)
 	in.KeyMap.Paste.SetEnabled(false) // the terminal pastes; this would run a clipboard program
 	in.SetPromptFunc(2, func(line textarea.PromptInfo) string {

@@ -25,7 +25,7 @@ func newScreen(t *testing.T) screen {
 	permissions := chat.Permissions{User: "ana", Can: chat.Can{Send: true, Edit: true, Cancel: true, Stop: true}}
 	s := screen{newModel(t.Context(), Options{Name: "demo", Agent: "po", Permissions: permissions}), t}
 	s.Update(tea.WindowSizeMsg{Width: 80, Height: 30})
-	s.do(conversation.Want{Session: conversation.SessionSettings{Name: "demo", UID: "s"}, State: conversation.Active})
+	s.do(conversation.Want{Session: conversation.SessionSettings{Name: "demo", UID: "s"}, State: chat.Active})
 	s.do(conversation.Configure{SessionUID: "s", Agent: "po", Settings: conversation.QueueSettings{UID: "q"}})
 	return s
 }

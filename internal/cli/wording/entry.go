@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
-	"parley.dev/parley/internal/conversation"
 )
 
 // Tone says how a passage should stand out.
@@ -33,57 +33,57 @@ type Passage struct {
 
 // Entry words an entry. It reports false for one that says nothing new, such as the start of a turn
 // that read one message.
-func Entry(e *conversation.Entry) (Passage, bool) {
+func Entry(e *chat.Entry) (Passage, bool) {
 	p := entry(e)
 	p.Heading, p.Note, p.Text = inert.Line(p.Heading), inert.Line(p.Note), strings.TrimRight(inert.Text(e.Payload.Readable()), "\n")
-	if asked := e.Payload.Approval; e.Type == conversation.TurnSuspended && asked.Summary != "" {
+	if asked := e.Payload.Approval; e.Type == chat.TurnSuspended && asked.Summary != "" {
 		p.Text = strings.TrimLeft(p.Text+"\nAsks: "+inert.Text(asked.Summary), "\n")
 	}
 	return p, p.Heading != ""
 }
 
-func entry(e *conversation.Entry) Passage {
+func entry(e *chat.Entry) Passage {
 	p := &e.Payload
 	switch e.Type {
-	case conversation.MessageSent:
+	case chat.MessageSent:
 		return message(e)
-	case conversation.MessagesDelivered:
+	case chat.MessagesDelivered:
 		if p.Continues > 0 {
 			return aside("%s asked %s to continue turn %d", e.Actor, e.Agent, p.Continues)
 		}
 		if n := len(p.MessageIDs); n > 1 {
 			return aside("%s read %d messages as turn %d", e.Agent, n, p.Turn)
 		}
-	case conversation.AgentResponded:
+	case chat.AgentResponded:
 		return Passage{Tone: Agent, Heading: e.Agent, Note: join(turn(p.Turn), tokens(p.Usage))}
-	case conversation.AgentError:
+	case chat.AgentError:
 		return Passage{Tone: Trouble, Heading: e.Agent, Note: join(turn(p.Turn), why(p.Reason, p.Message))}
-	case conversation.TurnSuspended:
+	case chat.TurnSuspended:
 		return Passage{Tone: Question, Heading: e.Agent + " asks for approval", Note: join(turn(p.Turn), p.Approval.ID)}
-	case conversation.TurnResumed:
+	case chat.TurnResumed:
 		return aside("%s %s %s of %s", e.Actor, Verdict(*p.Approved), p.Approval.ID, e.Agent)
-	case conversation.HandoffOffered:
+	case chat.HandoffOffered:
 		return aside("%s offered the work of %s to %s as %s", e.Actor, p.From, p.To, p.Handoff)
-	case conversation.HandoffAccepted:
+	case chat.HandoffAccepted:
 		return aside("%s accepted %s", e.Actor, p.Handoff)
-	case conversation.HandoffSuperseded:
+	case chat.HandoffSuperseded:
 		return aside("%s was superseded", p.Handoff)
-	case conversation.ExecutionActivated:
+	case chat.ExecutionActivated:
 		return aside("%s activated execution", e.Actor)
-	case conversation.SessionEnded:
+	case chat.SessionEnded:
 		return aside("%s closed the session (%s)", e.Actor, p.TerminationReason)
-	case conversation.SessionReopened:
+	case chat.SessionReopened:
 		return aside("%s reopened the session for interval %d", e.Actor, p.Interval)
-	case conversation.SessionForked:
+	case chat.SessionForked:
 		return aside("forked from log %s at seq %d", p.Fork.LogID, p.Fork.Seq)
 	}
 	return Passage{}
 }
 
-func message(e *conversation.Entry) Passage {
+func message(e *chat.Entry) Passage {
 	p := Passage{Tone: Person, Heading: e.Actor.String() + " → " + e.Agent}
 	p.Note = join(labelled("command", e.Payload.Command), when(e.Fate.EditSeq > 0, "edited"), Fate(*e.Fate))
-	if e.Fate.Phase == conversation.Refused {
+	if e.Fate.Phase == chat.Refused {
 		p.Tone = Trouble
 	}
 	return p
@@ -94,7 +94,7 @@ func aside(format string, args ...any) Passage {
 }
 
 // Fate says what has become of a message, as in "queued at position 2".
-func Fate(f conversation.Fate) string {
+func Fate(f chat.Fate) string {
 	words := strings.ToLower(string(f.Phase))
 	switch {
 	case f.Position > 0:

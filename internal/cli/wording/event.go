@@ -8,12 +8,13 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
 	"parley.dev/parley/internal/conversation"
 )
 
 // Event sums up an event's payload on one line, with the start of its text.
-func Event(e *conversation.Event) string {
+func Event(e *chat.Event) string {
 	const textWidth = 60
 	p := &e.Payload
 	parts := []string{
@@ -44,7 +45,7 @@ func Event(e *conversation.Event) string {
 }
 
 // Erasure names the texts that an erasure takes.
-func Erasure(e conversation.Erasure) string {
+func Erasure(e chat.Erasure) string {
 	if e.Sender != nil {
 		return "everything by " + inert.Line(e.Sender.String())
 	}
@@ -63,11 +64,11 @@ func Excerpt(text string, width int) string {
 
 func turn(number int) string { return numbered("turn", number) }
 
-func tokens(u conversation.Usage) string {
+func tokens(u chat.Usage) string {
 	return when(u.Total() > 0, fmt.Sprint(u.Total(), " tokens"))
 }
 
-func why(r conversation.Reason, message string) string {
+func why(r chat.Reason, message string) string {
 	return string(r) + when(message != "", ": "+message)
 }
 

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
-	"parley.dev/parley/internal/conversation"
 )
 
 // Session sums up where a session stands, as in "Active, interval 2, 120 of 5000 tokens".
-func Session(s *conversation.State) string {
-	phase := string(cmp.Or(s.Phase, conversation.Created)) + when(s.TerminationReason != "", " ("+string(s.TerminationReason)+")")
+func Session(s *chat.State) string {
+	phase := string(cmp.Or(s.Phase, chat.Created)) + when(s.TerminationReason != "", " ("+string(s.TerminationReason)+")")
 	used := tokens(s.Usage)
 	if budget := s.Session.TokenBudget; budget > 0 {
 		used = fmt.Sprintf("%d of %d tokens", s.Usage.Total(), budget)
@@ -19,23 +19,23 @@ func Session(s *conversation.State) string {
 }
 
 // Activity says what an agent is doing.
-func Activity(q *conversation.Queue) string {
+func Activity(q *chat.Queue) string {
 	return inert.Line(join(activity(q), when(q.Settings.Hold, "held")))
 }
 
-func activity(q *conversation.Queue) string {
+func activity(q *chat.Queue) string {
 	switch q.Activity() {
-	case conversation.Working:
+	case chat.Working:
 		return turn(q.Turn.Number) + " running"
-	case conversation.Waiting:
+	case chat.Waiting:
 		return fmt.Sprintf("%s waiting (%s)", turn(q.Turn.Number), q.Turn.Waiting.Reason)
-	case conversation.Stopping:
+	case chat.Stopping:
 		return turn(q.Turn.Number) + " stopping"
-	case conversation.Suspended:
+	case chat.Suspended:
 		return turn(q.Turn.Number) + " awaits approval"
-	case conversation.Unactivated:
+	case chat.Unactivated:
 		return "awaits a handoff"
-	case conversation.Removed:
+	case chat.Removed:
 		return "no queue"
 	}
 	if q.CutShort() {
@@ -45,6 +45,6 @@ func activity(q *conversation.Queue) string {
 }
 
 // Backlog says how full a queue is, as in "2 of 10".
-func Backlog(q *conversation.Queue) string {
+func Backlog(q *chat.Queue) string {
 	return fmt.Sprintf("%d of %d", len(q.Pending), q.Settings.MaxPending)
 }

@@ -92,7 +92,7 @@ func (r *reader) advance(ctx context.Context) (frame, error) {
 	if err != nil {
 		return frame{}, err
 	}
-	then := r.Moment
+	then := r.Look
 	if now.LogID != then.LogID || now.ErasedSeq != then.ErasedSeq || now.Seq < then.Seq || now.Seq > then.Seq+catchUpEvents {
 		return frame{}, errRestart
 	}

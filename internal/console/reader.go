@@ -20,12 +20,12 @@ const (
 // A reader gathers what is shown of one session, as of one seq.
 type reader struct {
 	log *chat.Session
-	view.Moment
+	view.Look
 }
 
 // read starts at a seq of the past, or at the present if that is 0.
 func read(ctx context.Context, log *chat.Session, at int64) (r *reader, err error) {
-	r = &reader{log: log, Moment: view.Moment{Past: at > 0, Texts: map[int64]chat.Payload{}}}
+	r = &reader{log: log, Look: view.Look{Past: at > 0, Texts: map[int64]chat.Payload{}}}
 	if r.Snapshot, err = log.State(ctx, at); err != nil {
 		return nil, err
 	}

@@ -86,7 +86,7 @@ func (s *studio) sendsHeartbeats() {
 	ana.sees(".header", "watched", "Active")
 
 	ana.press(".rows", "unwatched")
-	ana.sees(".ending", "because heartbeats stopped")
+	ana.sees(".closure", "because heartbeats stopped")
 	ana.Eventually(ana.texts).WithArguments(".row").Should(ContainElement(HavePrefix("watched Closed")))
 }
 

@@ -55,7 +55,7 @@ func (s *studio) showsAnAgentsTrouble() {
 
 	s.apply(sessionYAML("forecast", "{state: Aborted}"))
 	ana.sees(".header", "Aborted")
-	ana.sees(".ending", "by admin (aborted)")
+	ana.sees(".closure", "by admin (aborted)")
 	ana.review("failed")
 }
 

@@ -183,12 +183,12 @@ func (s *studio) closesAndReopens() {
 	ana.sees(".thread .changes", "Cancel")
 	bob.press(".header", "Close session")
 	bob.press("dialog", "Close session")
-	ana.sees(".ending", "is closing")
+	ana.sees(".closure", "is closing")
 	ana.review("closing")
 	s.call("loyalty", "planner", 1).Reply("Bronze, silver and gold.")
 
-	ana.sees(".ending", "This session is closed", "Closed by bob on ", "the whole conversation", "2 pending messages will be read")
-	ana.sees(".ending .guarded:has(:disabled)", "Reopen session", "role does not allow you to reopen")
+	ana.sees(".closure", "This session is closed", "Closed by bob on ", "the whole conversation", "2 pending messages will be read")
+	ana.sees(".closure .guarded:has(:disabled)", "Reopen session", "role does not allow you to reopen")
 	ana.sees("[data-fate=Queued]", "Three tiers")
 	ana.seesOnly(".changes")
 	ana.review("closed")
@@ -197,9 +197,9 @@ func (s *studio) closesAndReopens() {
 	ana.reload()
 	ana.hasDraft("Half a thought")
 
-	bob.press(".ending", "Reopen session")
+	bob.press(".closure", "Reopen session")
 	s.Expect(textsRead(s.call("loyalty", "planner", 2))).To(HaveExactElements("Three tiers", "Points never expire"))
-	ana.seesOnly(".ending")
+	ana.seesOnly(".closure")
 	ana.Eventually(ana.texts).WithArguments(".milestone").Should(HaveExactElements(HavePrefix("Closed by bob"), HavePrefix("Reopened by bob")))
 	ana.hasDraft("Half a thought")
 	ana.review("reopened")
@@ -209,7 +209,7 @@ func (s *studio) closesAndReopens() {
 	bob.sees(".header", "Execution activated")
 	bob.press(".header", "Close session")
 	bob.press("dialog", "Close session")
-	bob.sees(".ending .guarded:has(:disabled)", "Reopen session", "activated execution never reopens")
+	bob.sees(".closure .guarded:has(:disabled)", "Reopen session", "activated execution never reopens")
 	bob.review("executed")
 }
 

@@ -21,9 +21,9 @@ func permitted(granted bool, what string) Control {
 	return Control{Allowed: true}
 }
 
-func (m Moment) control(granted bool, what string, refusal *chat.Refusal) Control {
+func (l Look) control(granted bool, what string, refusal *chat.Refusal) Control {
 	switch {
-	case m.Past:
+	case l.Past:
 		return Control{Reason: "this is a replay; go back to live to act"}
 	case granted && refusal != nil:
 		return Control{Reason: refusal.Message}
@@ -32,8 +32,8 @@ func (m Moment) control(granted bool, what string, refusal *chat.Refusal) Contro
 }
 
 // try asks the rules what they would say to a command.
-func (m Moment) try(c conversation.Command) *chat.Refusal {
-	return conversation.Decide(&m.State, conversation.Moment{Runner: anyRunner}, c).Refusal
+func (l Look) try(c conversation.Command) *chat.Refusal {
+	return conversation.Decide(&l.State, conversation.Moment{Runner: anyRunner}, c).Refusal
 }
 
-func (m Moment) actor() chat.Actor { return conversation.User(m.User.User) }
+func (l Look) actor() chat.Actor { return conversation.User(l.User.User) }

@@ -11,8 +11,8 @@ import (
 	"parley.dev/parley/internal/conversation"
 )
 
-// A Moment is one user's look at a session, as of one seq.
-type Moment struct {
+// A Look is what one user sees of a session, as of one seq.
+type Look struct {
 	*chat.Snapshot
 	User *chat.Permissions
 	// Past marks a replay, in which nothing can be changed.
@@ -47,30 +47,30 @@ type Reply struct {
 
 // Entry shows an entry of the transcript. A message that was open at this moment has the fate and
 // the text that it had then, whatever came of it later.
-func (m Moment) Entry(e chat.Entry) Entry {
-	if fate, open := m.Fate(e.Seq); open {
+func (l Look) Entry(e chat.Entry) Entry {
+	if fate, open := l.Fate(e.Seq); open {
 		e.Fate = &fate
-		text := m.Texts[cmp.Or(e.Fate.EditSeq, e.Seq)]
+		text := l.Texts[cmp.Or(e.Fate.EditSeq, e.Seq)]
 		e.Payload.Text, e.Payload.Erased = text.Text, text.Erased
-	} else if e.Seq == m.Arriving.Seq && !e.Payload.Refused {
+	} else if e.Seq == l.Arriving.Seq && !e.Payload.Refused {
 		e.Fate = &chat.Fate{Phase: chat.Queued}
 	}
-	shown := Entry{Entry: e, Own: e.Actor == m.actor()}
+	shown := Entry{Entry: e, Own: e.Actor == l.actor()}
 	switch e.Type {
 	case chat.AgentResponded, chat.AgentError, chat.TurnSuspended:
 		shown.HTML = Markdown(e.Payload.Text)
 	case chat.MessageSent:
 		shown.Changeable = e.Fate.Phase == chat.Queued &&
-			m.control(m.User.Can.Cancel, "cancel", m.try(conversation.Cancel{ID: e.Payload.MessageID, By: m.actor()})).Allowed
+			l.control(l.User.Can.Cancel, "cancel", l.try(conversation.Cancel{ID: e.Payload.MessageID, By: l.actor()})).Allowed
 	}
 	return shown
 }
 
 // entries shows messages that the state holds, which may lie far behind the pages in view.
-func (m Moment) entries(agent string, messages []chat.Message) []Entry {
+func (l Look) entries(agent string, messages []chat.Message) []Entry {
 	entries := make([]Entry, len(messages))
 	for i, msg := range messages {
-		entries[i] = m.Entry(chat.Entry{Event: chat.Event{
+		entries[i] = l.Entry(chat.Entry{Event: chat.Event{
 			Seq: msg.Seq, Time: msg.SentAt, Type: chat.MessageSent, Agent: agent, Actor: msg.Sender,
 			Payload: chat.Payload{MessageID: msg.ID, Command: msg.Command, Interrupt: msg.Interrupt},
 		}})
@@ -79,19 +79,19 @@ func (m Moment) entries(agent string, messages []chat.Message) []Entry {
 }
 
 // OpenMessages returns those that are pending or being read.
-func (m Moment) OpenMessages() (open []chat.Message) {
-	for i := range m.Queues {
-		open = append(append(open, m.Queues[i].Pending...), m.Queues[i].Turn.Reading()...)
+func (l Look) OpenMessages() (open []chat.Message) {
+	for i := range l.Queues {
+		open = append(append(open, l.Queues[i].Pending...), l.Queues[i].Turn.Reading()...)
 	}
 	return open
 }
 
-// TextSeqs names the events whose text a Moment needs.
-func (m Moment) TextSeqs() (seqs []int64) {
-	for _, msg := range m.OpenMessages() {
+// TextSeqs names the events whose text a Look needs.
+func (l Look) TextSeqs() (seqs []int64) {
+	for _, msg := range l.OpenMessages() {
 		seqs = append(seqs, msg.Text.Seq)
 	}
-	for _, h := range m.Offers() {
+	for _, h := range l.Offers() {
 		seqs = append(seqs, h.Summary.Seq)
 	}
 	return seqs

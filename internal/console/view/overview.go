@@ -74,13 +74,13 @@ func NewOverview(
 	return o
 }
 
-func (m Moment) row() Row {
+func (l Look) row() Row {
 	row := Row{
-		Name: m.State.Session.Name, Phase: v1alpha1.SessionPhase(cmp.Or(m.Phase, chat.Created)),
-		Project: m.State.Session.Project, Agents: []string{}, Pending: int32(m.Derived.Pending),
+		Name: l.State.Session.Name, Phase: v1alpha1.SessionPhase(cmp.Or(l.Phase, chat.Created)),
+		Project: l.State.Session.Project, Agents: []string{}, Pending: int32(l.Derived.Pending),
 	}
-	for i := range m.Queues {
-		q := &m.Queues[i]
+	for i := range l.Queues {
+		q := &l.Queues[i]
 		if q.Attached {
 			row.Agents = append(row.Agents, q.Agent)
 		}

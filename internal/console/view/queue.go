@@ -30,36 +30,36 @@ type Turn struct {
 	Approval *chat.Approval `json:"approval,omitempty"`
 }
 
-func (m Moment) queue(q *chat.Queue) Queue {
-	can, derived := m.User.Can, m.Derived.Queues[q.Agent]
+func (l Look) queue(q *chat.Queue) Queue {
+	can, derived := l.User.Can, l.Derived.Queues[q.Agent]
 	shown := Queue{
 		Agent: q.Agent, Activity: q.Activity(), Settings: q.Settings,
-		WouldQueue: derived.Queues || derived.Busy, Full: derived.Full, Pending: m.entries(q.Agent, q.Pending),
+		WouldQueue: derived.Queues || derived.Busy, Full: derived.Full, Pending: l.entries(q.Agent, q.Pending),
 	}
-	if derived.Continuable && m.control(can.Continue, "continue a turn", nil).Allowed {
+	if derived.Continuable && l.control(can.Continue, "continue a turn", nil).Allowed {
 		shown.Continuable = q.Last.Number
 	}
-	resume := conversation.Resume{Agent: q.Agent, By: m.actor()}
+	resume := conversation.Resume{Agent: q.Agent, By: l.actor()}
 	if t := q.Turn; t != nil {
-		shown.Turn = &Turn{t.Number, t.Run, m.entries(q.Agent, t.Reading()), t.Waiting, t.Approval}
+		shown.Turn = &Turn{t.Number, t.Run, l.entries(q.Agent, t.Reading()), t.Waiting, t.Approval}
 		if t.Suspended() {
 			resume.Approval = t.Approval.ID
 		}
 	}
 	shown.Can = map[string]Control{
-		"send":   m.control(can.Send, "send messages", derived.CannotSend),
-		"stop":   m.control(can.Stop, "stop a turn", m.try(conversation.Stop{Agent: q.Agent, By: m.actor()})),
-		"decide": m.control(can.Decide, "approve or deny", m.try(resume)),
-		"hold":   m.control(can.Hold, "hold a queue", nil),
-		"offer":  m.control(can.HandOff, "offer a handoff", m.tryOffer(q.Agent)),
+		"send":   l.control(can.Send, "send messages", derived.CannotSend),
+		"stop":   l.control(can.Stop, "stop a turn", l.try(conversation.Stop{Agent: q.Agent, By: l.actor()})),
+		"decide": l.control(can.Decide, "approve or deny", l.try(resume)),
+		"hold":   l.control(can.Hold, "hold a queue", nil),
+		"offer":  l.control(can.HandOff, "offer a handoff", l.tryOffer(q.Agent)),
 	}
 	return shown
 }
 
 // tryOffer returns nil if the agent's work could be offered to any other.
-func (m Moment) tryOffer(from string) (refusal *chat.Refusal) {
-	for i := range m.Queues {
-		refusal = m.try(conversation.Offer{From: from, To: m.Queues[i].Agent, Summary: "any", By: m.actor()})
+func (l Look) tryOffer(from string) (refusal *chat.Refusal) {
+	for i := range l.Queues {
+		refusal = l.try(conversation.Offer{From: from, To: l.Queues[i].Agent, Summary: "any", By: l.actor()})
 		if refusal == nil {
 			break
 		}

@@ -16,7 +16,7 @@ type Session struct {
 	Time               time.Time `json:"time"`
 	Advisory           bool      `json:"advisory,omitempty"`
 	ExecutionActivated bool      `json:"executionActivated,omitempty"`
-	Ending             *Ending   `json:"ending,omitempty"`
+	Closure            *Closure  `json:"closure,omitempty"`
 	Tokens             Tokens    `json:"tokens"`
 	Queues             []Queue   `json:"queues"`
 	Offers             []Offer   `json:"offers"`
@@ -24,8 +24,8 @@ type Session struct {
 	Can map[string]Control `json:"can"`
 }
 
-// An Ending is a close that is under way or done.
-type Ending struct {
+// A Closure is a close that is under way or done.
+type Closure struct {
 	Done   bool        `json:"done"`
 	At     time.Time   `json:"at"`
 	By     chat.Actor  `json:"by"`
@@ -61,65 +61,65 @@ type Offer struct {
 }
 
 // Session shows the session. now decides which pending messages a reopening would find expired.
-func (m Moment) Session(now time.Time) *Session {
-	can := m.User.Can
-	notActive := m.try(conversation.Heartbeat{})
+func (l Look) Session(now time.Time) *Session {
+	can := l.User.Can
+	notActive := l.try(conversation.Heartbeat{})
 	// Nobody is sent to ask a maintainer for a reopening that the rules would refuse.
-	noReopening := m.Derived.CannotReopen
+	noReopening := l.Derived.CannotReopen
 	s := &Session{
-		Row: m.row(), Seq: m.Seq, Time: m.Time,
-		Advisory: m.State.Session.Advisory, ExecutionActivated: m.ExecutionActivated,
-		Ending: m.ending(now), Tokens: m.tokens(), Queues: []Queue{}, Offers: []Offer{},
+		Row: l.row(), Seq: l.Seq, Time: l.Time,
+		Advisory: l.State.Session.Advisory, ExecutionActivated: l.ExecutionActivated,
+		Closure: l.closure(now), Tokens: l.tokens(), Queues: []Queue{}, Offers: []Offer{},
 		Can: map[string]Control{
-			"close":    m.control(can.Close, "close this session", notActive),
-			"reopen":   m.control(can.Reopen || noReopening != nil, "reopen a session; ask a maintainer", noReopening),
-			"budget":   m.control(can.Budget, "raise the budget; ask a maintainer", nil),
-			"erase":    m.control(can.Erase, "erase text", nil),
-			"addAgent": m.control(can.Create, "add an agent", notActive),
+			"close":    l.control(can.Close, "close this session", notActive),
+			"reopen":   l.control(can.Reopen || noReopening != nil, "reopen a session; ask a maintainer", noReopening),
+			"budget":   l.control(can.Budget, "raise the budget; ask a maintainer", nil),
+			"erase":    l.control(can.Erase, "erase text", nil),
+			"addAgent": l.control(can.Create, "add an agent", notActive),
 			"fork":     permitted(can.Create, "create a session"),
 		},
 	}
-	for i := range m.Queues {
-		s.Queues = append(s.Queues, m.queue(&m.Queues[i]))
+	for i := range l.Queues {
+		s.Queues = append(s.Queues, l.queue(&l.Queues[i]))
 	}
-	for _, h := range m.Offers() {
-		summary := m.Texts[h.Summary.Seq].Text
-		refusal := m.try(conversation.Accept{ID: h.ID, By: m.actor(), Summary: summary})
-		s.Offers = append(s.Offers, Offer{h.ID, h.From, h.To, h.By, summary, m.control(can.HandOff, "accept a handoff", refusal)})
+	for _, h := range l.Offers() {
+		summary := l.Texts[h.Summary.Seq].Text
+		refusal := l.try(conversation.Accept{ID: h.ID, By: l.actor(), Summary: summary})
+		s.Offers = append(s.Offers, Offer{h.ID, h.From, h.To, h.By, summary, l.control(can.HandOff, "accept a handoff", refusal)})
 	}
 	return s
 }
 
-func (m Moment) tokens() Tokens {
-	t := Tokens{Used: m.Usage.Total(), Budget: m.State.Session.TokenBudget, Spent: m.Derived.BudgetSpent}
-	for _, interval := range append(slices.Clip(m.Earlier), m.Interval) {
+func (l Look) tokens() Tokens {
+	t := Tokens{Used: l.Usage.Total(), Budget: l.State.Session.TokenBudget, Spent: l.Derived.BudgetSpent}
+	for _, interval := range append(slices.Clip(l.Earlier), l.Interval) {
 		t.Intervals = append(t.Intervals, IntervalTokens{interval.Number, interval.Usage.Total()})
 	}
 	return t
 }
 
-// ending plays a reopening through the rules, to say what would come of it.
-func (m Moment) ending(now time.Time) *Ending {
-	if m.TerminationReason == "" {
+// closure plays a reopening through the rules, to say what would come of it.
+func (l Look) closure(now time.Time) *Closure {
+	if l.TerminationReason == "" {
 		return nil
 	}
-	if m.Past {
-		now = m.Time
+	if l.Past {
+		now = l.Time
 	}
-	e := &Ending{Done: m.Closed(), At: m.ClosedAt, By: m.ClosedBy, Reason: m.TerminationReason}
+	c := &Closure{Done: l.Closed(), At: l.ClosedAt, By: l.ClosedBy, Reason: l.TerminationReason}
 	at := conversation.Moment{Now: now, Runner: anyRunner}
-	reopened := conversation.Decide(&m.State, at, conversation.Want{
-		Session: m.State.Session, State: chat.Active, ReopenCount: m.ReopenCount + 1, Reopen: &conversation.Request{At: now},
+	reopened := conversation.Decide(&l.State, at, conversation.Want{
+		Session: l.State.Session, State: chat.Active, ReopenCount: l.ReopenCount + 1, Reopen: &conversation.Request{At: now},
 	}).State
 	for _, q := range reopened.Queues {
 		after := conversation.Decide(reopened, at, conversation.Advance{Agent: q.Agent}).State.Queue(q.Agent)
 		left := len(after.Pending) + len(after.Turn.Reading())
-		e.Expiring += max(0, len(q.Pending)-left)
+		c.Expiring += max(0, len(q.Pending)-left)
 		if after.Turn != nil {
-			e.Read += left
+			c.Read += left
 		} else {
-			e.Staying += left
+			c.Staying += left
 		}
 	}
-	return e
+	return c
 }

@@ -48,7 +48,7 @@ func (s *story) end(o conversation.Outcome) {
 	s.do(conversation.Advance{Agent: "po", Run: s.state.Turn("po").Run, Outcome: o})
 }
 
-func TestEndingSaysWhatAReopeningWouldDo(t *testing.T) {
+func TestClosureSaysWhatAReopeningWouldDo(t *testing.T) {
 	s := newStory(map[string]conversation.QueueSettings{
 		"po":    {Batch: conversation.BatchOne},
 		"held":  {Hold: true},
@@ -59,8 +59,8 @@ func TestEndingSaysWhatAReopeningWouldDo(t *testing.T) {
 	s.send("hasty", "g", "h")
 	s.do(conversation.Want{Session: settings, State: chat.ClosedAbnormally, Close: &conversation.Request{By: ana}})
 
-	m := Moment{Snapshot: &chat.Snapshot{State: *s.state}}
-	NewWithT(t).Expect(m.ending(s.now.Add(time.Hour))).To(Equal(&Ending{
+	l := Look{Snapshot: &chat.Snapshot{State: *s.state}}
+	NewWithT(t).Expect(l.closure(s.now.Add(time.Hour))).To(Equal(&Closure{
 		Done: true, At: s.state.ClosedAt, By: ana, Reason: chat.Aborted, Read: 3, Expiring: 1, Staying: 2,
 	}))
 }

@@ -75,14 +75,14 @@ interface Session extends Row {
   time: string;
   advisory?: boolean;
   executionActivated?: boolean;
-  ending?: Ending;
+  closure?: Closure;
   tokens: Tokens;
   queues: Queue[];
   offers: Offer[];
   can: Record<"close" | "reopen" | "budget" | "erase" | "fork" | "addAgent", Control>;
 }
 
-interface Ending {
+interface Closure {
   done: boolean;
   at: string;
   by: Actor;

@@ -14,8 +14,8 @@ import { button, guarded, name } from "./parts.js";
  */
 export function cards(visit, session) {
   return h("div.cards", {},
-    session.ending && ending(visit, session, session.ending),
-    !session.ending && session.tokens.spent && budgetSpent(visit, session),
+    session.closure && closure(visit, session, session.closure),
+    !session.closure && session.tokens.spent && budgetSpent(visit, session),
     session.queues.map((queue) => queue.turn?.approval && approval(visit, queue, queue.turn.approval)),
     session.offers.map((offer) => handoff(visit, offer)));
 }
@@ -31,15 +31,15 @@ function card({ key, tone, symbol, title }, ...body) {
 /**
  * @param {Visit} visit
  * @param {Session} session
- * @param {Ending} ending
+ * @param {Closure} closure
  */
-function ending(visit, { can }, { done, at, by, reason, read, expiring, staying }) {
+function closure(visit, { can }, { done, at, by, reason, read, expiring, staying }) {
   const cause = closeCause(reason, by);
   if (!done) {
-    return card({ key: "ending", tone: "ending", symbol: "clock", title: "This session is closing" },
+    return card({ key: "closure", tone: "closure", symbol: "clock", title: "This session is closing" },
       h("p", {}, `It is being closed ${cause}, and waits for the open turn to end.`));
   }
-  return card({ key: "ending", tone: "ending", symbol: "lock", title: "This session is closed" },
+  return card({ key: "closure", tone: "closure", symbol: "lock", title: "This session is closed" },
     h("p", {}, `Closed ${cause} on ${moment(at)}.`),
     h("p.hint", {},
       "Reopening brings back the whole conversation and its agents. ",

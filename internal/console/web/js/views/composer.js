@@ -17,7 +17,7 @@ export function composer(visit, session) {
   const queues = session.queues.filter((q) => q.activity !== "removed");
   const chosen = queues.find((q) => q.agent === draft.agent) ?? queues.find((q) => q.activity !== "unactivated") ?? queues[0];
   const agent = chosen?.agent ?? "";
-  const caution = !refusal && !session.ending && chosen?.can.send.reason;
+  const caution = !refusal && !session.closure && chosen?.can.send.reason;
 
   /** @param {boolean} interrupt */
   const send = (interrupt) => {

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"parley.dev/parley/internal/localstack/controlplane"
+	"parley.dev/parley/internal/localstack/tool"
 )
 
 // ChatToken returns a token for calling a replica directly, as a ServiceAccount that holds a ClusterRole in its namespace.
@@ -67,8 +68,13 @@ func (s *Stack) writeEnv(ctx context.Context) error {
 	for i, r := range s.Replicas {
 		urls[i] = r.URL
 	}
+	root, err := tool.Root()
+	if err != nil {
+		return err
+	}
+	path := []string{filepath.Join(s.Dir, "bin"), tool.Dir(root), os.Getenv("PATH")}
 	env := export("KUBECONFIG", s.Admin.Kubeconfig) +
-		export("PATH", filepath.Join(s.Dir, "bin")+string(os.PathListSeparator)+os.Getenv("PATH")) +
+		export("PATH", strings.Join(path, string(os.PathListSeparator))) +
 		export("PARLEY_URLS", strings.Join(urls, ",")) +
 		export("PARLEY_CA", s.CAFile()) +
 		export("PARLEY_DATABASE_URL", s.DatabaseURL)

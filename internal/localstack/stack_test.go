@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -69,6 +70,12 @@ var _ = Describe("a stack of two replicas", Ordered, func() {
 		kubectl(ctx, "create", "secret", "generic", "po", "--from-literal=key="+stack.DemoAgent.Secret)
 		apply(ctx, fmt.Sprintf(conversation, stack.DemoAgent.URL))
 		converse(ctx, "first")
+	})
+
+	It("gives a shell the pg_dump that matches its Postgres", func(ctx context.Context) {
+		shell := exec.CommandContext(ctx, "sh", "-c", `. ./env && pg_dump --schema=parley "$PARLEY_DATABASE_URL"`)
+		shell.Dir, shell.Stderr = stack.Dir, GinkgoWriter
+		Expect(shell.Output()).To(ContainSubstring("You said: first"))
 	})
 
 	It("keeps a second stack out of its directory", func(ctx context.Context) {

@@ -1,10 +1,12 @@
-# kubectl apply -f config/samples/team/
-# kubectl parley send team --agent ideation --wait "A shop for used bicycles"
-# kubectl parley handoff team --agent ideation --to product-owner "Sell refurbished bicycles locally"
-# kubectl parley accept team
-#
-# The demo agent asks for approval when a message starts with "approve", so hand over to the dev lead
-# with a summary like "Approve the plan: three services and one database".
+# One session for the agents in agents.yaml. With `make dev` running:
+#   kubectl apply -f config/samples/team
+#   kubectl parley send team --agent ideation --wait "A shop for used bicycles"
+#   kubectl parley handoff team --agent ideation --to product-owner "Sell refurbished bicycles locally"
+#   kubectl parley accept team --wait
+# The demo agent asks for approval when a turn starts with "approve":
+#   kubectl parley handoff team --agent product-owner --to dev-lead "Approve the plan: three services and one database"
+#   kubectl parley accept team --wait
+#   kubectl parley approve team --wait
 apiVersion: parley.dev/v1alpha1
 kind: Session
 metadata:

@@ -42,7 +42,7 @@ func (r backendReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 	shown := backend.DeepCopy()
 	shown.Status.ObservedGeneration = backend.Generation
 	conditions{&shown.Status.Conditions, backend.Generation}.setReady(outcome)
-	_, err := r.status.write(ctx, backend, shown)
+	err := r.status.write(ctx, backend, shown)
 
 	var due time.Time
 	switch {

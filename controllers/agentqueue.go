@@ -9,14 +9,11 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -97,7 +94,7 @@ func (r queueReconciler) Reconcile(ctx context.Context, at seat) (reconcile.Resu
 	if blocked = cmp.Or(blocked, failure(outcomes)); blocked == nil {
 		due, blocked = r.admitIfCurrent(ctx, session, messages)
 	}
-	r.inbox.hold(messages, blocked)
+	r.inbox.delay(messages, blocked)
 
 	errs := []error{blocked}
 	for i := range queues {
@@ -150,7 +147,7 @@ func (r queueReconciler) sessionOf(ctx context.Context, at seat) (*v1alpha1.Sess
 		return session, nil, errSessionNotReady
 	}
 	state, err := r.Engine.Cached(ctx, objects.Ref(session))
-	if err == nil && !owns(session, state) {
+	if err == nil && !hasLog(session, state) {
 		err = errSessionNotReady
 	}
 	return session, state, err
@@ -163,18 +160,16 @@ func (r queueReconciler) vacate(ctx context.Context, session *v1alpha1.Session, 
 	if q == nil || !q.Attached || slices.ContainsFunc(queues, seated) {
 		return nil
 	}
-	queue, owner, namespace := v1alpha1.AgentQueue{}, v1alpha1.Session{}, corev1.Namespace{}
-	if err := cmp.Or(
-		client.IgnoreNotFound(r.live.Get(ctx, client.ObjectKey{Namespace: session.Namespace, Name: q.Settings.Name}, &queue)),
-		client.IgnoreNotFound(r.live.Get(ctx, client.ObjectKeyFromObject(session), &owner)),
-		client.IgnoreNotFound(r.live.Get(ctx, client.ObjectKey{Name: session.Namespace}, &namespace)),
-	); err != nil {
+	var queue v1alpha1.AgentQueue
+	err := r.find.Live.Get(ctx, client.ObjectKey{Namespace: session.Namespace, Name: q.Settings.Name}, &queue)
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("checking that the AgentQueue %s is gone: %w", q.Settings.Name, err)
 	}
-	if seated(queue) || owner.UID != session.UID || owner.DeletionTimestamp != nil || namespace.DeletionTimestamp != nil {
-		return nil
+	standing, err := r.find.StandingSession(ctx, session.Namespace, session.Name)
+	if seated(queue) || standing == nil || standing.UID != session.UID {
+		return err
 	}
-	_, err := r.Engine.Do(ctx, objects.Ref(session),
+	_, err = r.Engine.Do(ctx, objects.Ref(session),
 		conversation.Leave{SessionUID: string(session.UID), Agent: q.Agent, QueueUID: q.Settings.UID})
 	return err
 }
@@ -199,23 +194,14 @@ func (r queueReconciler) configure(ctx context.Context, session *v1alpha1.Sessio
 // own has the queue deleted with its Session. One left by an earlier Session of that name is about
 // to be collected, and must not be seated only to fail the new one's messages.
 func (r queueReconciler) own(ctx context.Context, session *v1alpha1.Session, queue *v1alpha1.AgentQueue) error {
-	i := slices.IndexFunc(queue.OwnerReferences, func(o metav1.OwnerReference) bool {
-		return o.Kind == "Session" && o.APIVersion == v1alpha1.GroupVersion.String() && o.Name == session.Name
-	})
-	switch {
-	case i >= 0 && queue.OwnerReferences[i].UID == session.UID:
-		return nil
-	case i >= 0:
+	switch owner := objects.Owner(queue, session.Name); {
+	case owner == nil:
+		owned := queue.DeepCopy()
+		objects.Own(owned, session)
+		return patch(ctx, r.client, queue, owned, "making the Session this queue's owner")
+	case owner.UID != session.UID:
 		return conversation.Refuse(sessionNotFound, "it belongs to an earlier Session named %s; create it again", session.Name)
 	}
-	owned := queue.DeepCopy()
-	if err := controllerutil.SetOwnerReference(session, owned, r.client.Scheme()); err != nil {
-		return err
-	}
-	if err := r.client.Patch(ctx, owned, client.MergeFromWithOptions(queue, client.MergeFromWithOptimisticLock{})); err != nil {
-		return fmt.Errorf("making the Session this queue's owner: %w", err)
-	}
-	*queue = *owned
 	return nil
 }
 
@@ -240,6 +226,5 @@ func (r queueReconciler) report(ctx context.Context, session *v1alpha1.Session, 
 		}
 		showQueue(shown, state)
 	}
-	_, err := r.status.write(ctx, queue, shown)
-	return err
+	return r.status.write(ctx, queue, shown)
 }

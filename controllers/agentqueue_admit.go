@@ -170,7 +170,7 @@ func (r queueReconciler) retryAt(ctx context.Context, ref engine.Ref, m *v1alpha
 func (r queueReconciler) admitBefore(ctx context.Context, session *v1alpha1.Session, t time.Time) error {
 	var all v1alpha1.MessageList
 	here := client.InNamespace(session.Namespace)
-	if err := r.live.List(ctx, &all, here, objects.Undelivered(session.Name)); err != nil {
+	if err := r.find.Live.List(ctx, &all, here, objects.Undelivered(session.Name)); err != nil {
 		return fmt.Errorf("listing the Messages that came before the close: %w", err)
 	}
 	seats := map[seat][]*v1alpha1.Message{}
@@ -181,7 +181,7 @@ func (r queueReconciler) admitBefore(ctx context.Context, session *v1alpha1.Sess
 		return nil
 	}
 	var queues v1alpha1.AgentQueueList
-	if err := r.live.List(ctx, &queues, here, client.MatchingFields{objects.BySession: session.Name}); err != nil {
+	if err := r.find.Live.List(ctx, &queues, here, client.MatchingFields{objects.BySession: session.Name}); err != nil {
 		return fmt.Errorf("listing the AgentQueues that came before the close: %w", err)
 	}
 	var errs []error

@@ -38,7 +38,7 @@ func showQueue(queue *v1alpha1.AgentQueue, s *conversation.State) {
 	}
 
 	c := queueConditions(queue)
-	why, message := doing(s, q)
+	why, message := activity(s, q)
 	c.set(v1alpha1.ConditionBusy, q.Turn != nil, why, message)
 	if q.Turn.Suspended() {
 		status.Approval = &v1alpha1.Approval{ID: q.Turn.Approval.ID, Summary: q.Turn.Approval.Summary}
@@ -53,8 +53,8 @@ func showQueue(queue *v1alpha1.AgentQueue, s *conversation.State) {
 	}
 }
 
-// doing says what an agent's open turn is at or, with none, what keeps one from starting.
-func doing(s *conversation.State, q *conversation.Queue) (conversation.Reason, string) {
+// activity says what an agent's open turn is at or, with none, what keeps one from starting.
+func activity(s *conversation.State, q *conversation.Queue) (conversation.Reason, string) {
 	switch t := q.Turn; {
 	case t.Suspended():
 		return conversation.AwaitingApproval, fmt.Sprintf("turn %d waits for a decision on %s", t.Number, t.Approval.ID)

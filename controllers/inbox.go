@@ -11,6 +11,7 @@ import (
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/objects"
 )
 
 // patience is how long a Message's passing phase goes unwritten, so that a quick answer takes one write.
@@ -68,7 +69,7 @@ func (in *inbox) receipt(m *v1alpha1.Message) (receipt, bool) {
 // put files a receipt. One that is settled is never replaced by a wait.
 func (in *inbox) put(m *v1alpha1.Message, r receipt) {
 	key := request(m.Namespace, m.Name)
-	r.uid, r.ref = m.UID, engine.Ref{Namespace: m.Namespace, LogID: m.Spec.Stamp.LogID}
+	r.uid, r.ref = m.UID, objects.TiedTo(m)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if was := in.receipts[key]; was != nil && was.uid == r.uid && !r.settled() && (was.settled() || *was.why == *r.why) {
@@ -89,8 +90,8 @@ func (in *inbox) put(m *v1alpha1.Message, r receipt) {
 	in.messages.wakeAfter(key, patience)
 }
 
-// hold files why Messages that have not been admitted must wait, if err gives a reason.
-func (in *inbox) hold(messages []*v1alpha1.Message, err error) {
+// delay files why Messages that have not been admitted must wait, if err gives a reason.
+func (in *inbox) delay(messages []*v1alpha1.Message, err error) {
 	if err == nil || passing(err) {
 		return
 	}

@@ -60,7 +60,7 @@ func (r messageReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 	case a != nil:
 		shown := m.DeepCopy()
 		showMessage(shown, *a)
-		_, err = r.status.write(ctx, m, shown)
+		err = r.status.write(ctx, m, shown)
 	}
 	return r.result(expires, err)
 }
@@ -73,7 +73,7 @@ func (r messageReconciler) account(ctx context.Context, m *v1alpha1.Message, rec
 	if err := r.Store.Available(); err != nil {
 		return nil, err
 	}
-	ref := engine.Ref{Namespace: m.Namespace, LogID: m.Spec.Stamp.LogID}
+	ref := objects.TiedTo(m)
 	if ref.LogID == "" {
 		return nil, nil // the cache has yet to show it tied
 	}
@@ -161,8 +161,7 @@ func (r messageReconciler) reportObstacle(ctx context.Context, m *v1alpha1.Messa
 	} else {
 		showMessage(shown, account{Fate: conversation.Fate{Phase: waiting, Reason: why.Reason, Message: why.Message}})
 	}
-	_, err = r.status.write(ctx, m, shown)
-	return err
+	return r.status.write(ctx, m, shown)
 }
 
 // expiry is when a Message is to be deleted, or zero. A refused one stays, or a GitOps tool would

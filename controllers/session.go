@@ -67,7 +67,7 @@ func (r sessionReconciler) converge(ctx context.Context, session *v1alpha1.Sessi
 		}
 	}
 	if d, err = r.record(ctx, session, want); err != nil || d.State.Phase != conversation.Active {
-		r.unsettled.remove(objects.Ref(session))
+		r.timed.remove(objects.Ref(session))
 		return d, err
 	}
 	return r.timeOut(ctx, session)
@@ -103,7 +103,7 @@ func (r sessionReconciler) timeOut(ctx context.Context, session *v1alpha1.Sessio
 		ListeningSince: r.Leases.ListeningSince(),
 	}
 	if c.Idle > 0 || c.Heartbeat > 0 {
-		r.unsettled.add(ref)
+		r.timed.add(ref)
 	}
 	state, err := r.Engine.Cached(ctx, ref)
 	if err != nil {
@@ -146,8 +146,7 @@ func (r sessionReconciler) report(ctx context.Context, session *v1alpha1.Session
 		}
 		return nil
 	}
-	_, err := r.status.write(ctx, session, shown)
-	return err
+	return r.status.write(ctx, session, shown)
 }
 
 // wakeMembers has the session's queues and Messages looked at: they may have been waiting for it,

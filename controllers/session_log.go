@@ -14,8 +14,8 @@ import (
 	"parley.dev/parley/internal/objects"
 )
 
-// owns reports whether the log is this Session's, and not that of another which names it too.
-func owns(session *v1alpha1.Session, s *conversation.State) bool {
+// hasLog reports whether the log is this Session's, and not that of another which names it too.
+func hasLog(session *v1alpha1.Session, s *conversation.State) bool {
 	return s.Session.UID == string(session.UID)
 }
 
@@ -28,7 +28,7 @@ func (r sessionReconciler) claim(ctx context.Context, session *v1alpha1.Session,
 	}
 	state, err := r.Engine.Cached(ctx, ref)
 	switch {
-	case err != nil || owns(session, state):
+	case err != nil || hasLog(session, state):
 		return "", err
 	case state.Seq == 0 && session.Spec.ForkFrom != nil:
 		if session.Spec.Stamps.ForkLogID == "" {
@@ -50,11 +50,11 @@ func (r sessionReconciler) vacant(ctx context.Context, namespace string, s *conv
 		return true, nil
 	}
 	holder := &v1alpha1.Session{}
-	err := r.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: s.Session.Name}, holder)
+	err := r.find.Live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: s.Session.Name}, holder)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return false, fmt.Errorf("looking for the Session %s, which had this log: %w", s.Session.Name, err)
 	}
-	return !owns(holder, s), nil
+	return !hasLog(holder, s), nil
 }
 
 // rivals are the other Sessions that name a Session's log. One takes it when that Session goes.
@@ -83,7 +83,7 @@ func (r sessionReconciler) finalize(ctx context.Context, session *v1alpha1.Sessi
 			return err
 		}
 	}
-	r.unsettled.remove(ref)
+	r.timed.remove(ref)
 	r.offering.remove(ref)
 	return client.IgnoreNotFound(r.setFinalizer(ctx, session, controllerutil.RemoveFinalizer))
 }
@@ -97,7 +97,7 @@ func (r sessionReconciler) release(ctx context.Context, session *v1alpha1.Sessio
 	if err != nil || session.Spec.DeletionPolicy != v1alpha1.DeletionPurge {
 		return err
 	}
-	if !owns(session, d.State) {
+	if !hasLog(session, d.State) {
 		if vacant, err := r.vacant(ctx, session.Namespace, d.State); !vacant {
 			return err
 		}
@@ -111,9 +111,5 @@ func (r sessionReconciler) setFinalizer(ctx context.Context, session *v1alpha1.S
 	if !change(changed, v1alpha1.LogFinalizer) {
 		return nil
 	}
-	if err := r.client.Patch(ctx, changed, client.MergeFromWithOptions(session, client.MergeFromWithOptimisticLock{})); err != nil {
-		return fmt.Errorf("changing the finalizer %s: %w", v1alpha1.LogFinalizer, err)
-	}
-	*session = *changed
-	return nil
+	return patch(ctx, r.client, session, changed, "changing the finalizer "+v1alpha1.LogFinalizer)
 }

@@ -22,6 +22,7 @@ import (
 	"parley.dev/parley/internal/engine"
 	"parley.dev/parley/internal/eventlog"
 	"parley.dev/parley/internal/notice"
+	"parley.dev/parley/internal/objects"
 	"parley.dev/parley/internal/turn"
 )
 
@@ -43,16 +44,16 @@ type Options struct {
 // leader is what the leader's reconcilers share.
 type leader struct {
 	Options
-	// client reads from the cache, and live from the API server.
+	// client reads from the cache, and find from the API server too.
 	client client.Client
-	live   client.Reader
+	find   objects.Finder
 	status *statusWriter
 	inbox  *inbox
 
 	sessions, messages, backends waker[reconcile.Request]
 	seats                        waker[seat]
-	// unsettled are the logs whose next change may move a timeout of their session.
-	unsettled refSet
+	// timed are the logs whose next change may move a timeout of their session.
+	timed refSet
 	// offering are the logs whose status shows a handoff, which another session may supersede.
 	offering refSet
 }
@@ -63,7 +64,7 @@ func Setup(ctx context.Context, mgr manager.Manager, o Options) error {
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Message{}, byUnfinished, indexUnfinished); err != nil {
 		return fmt.Errorf("indexing Messages: %w", err)
 	}
-	l := &leader{Options: o, client: mgr.GetClient(), live: mgr.GetAPIReader()}
+	l := &leader{Options: o, client: mgr.GetClient(), find: objects.Finder{Cache: mgr.GetCache(), Live: mgr.GetAPIReader()}}
 	l.status = newStatusWriter(l.client, mgr.GetEventRecorder("parley"))
 	l.inbox = newInbox(&l.messages)
 	pending := newPendingGauges()
@@ -100,6 +101,18 @@ func workers[T comparable](n int) controller.TypedOptions[T] {
 		MaxConcurrentReconciles: n,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[T](5*time.Millisecond, 10*time.Second),
 	}
+}
+
+// patch makes an object like its changed copy, on the API server and in place, unless it is out of date.
+func patch[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, c client.Client, object, changed P, doing string) error {
+	if err := c.Patch(ctx, changed, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("%s: %w", doing, err)
+	}
+	*object = *changed
+	return nil
 }
 
 // result says when to reconcile again: when something is due, or after a failure worth retrying.

@@ -47,17 +47,17 @@ func newStatusWriter(c client.Client, recorder events.EventRecorder) *statusWrit
 
 // write stores the status of after, a copy of before, if it differs. Losing to another writer is no
 // failure, because that write has the object reconciled again.
-func (w *statusWriter) write(ctx context.Context, before, after client.Object) (attempted bool, err error) {
+func (w *statusWriter) write(ctx context.Context, before, after client.Object) error {
 	if equality.Semantic.DeepEqual(before, after) {
-		return false, nil
+		return nil
 	}
 	switch err := w.client.Status().Update(ctx, after); {
 	case err == nil:
 		w.announce(before, after)
 	case !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
-		return true, fmt.Errorf("writing the status of %s: %w", after.GetName(), err)
+		return fmt.Errorf("writing the status of %s: %w", after.GetName(), err)
 	}
-	return true, nil
+	return nil
 }
 
 // refreshStatus keeps Sessions and AgentQueues up with their logs until ctx ends. It waits out each
@@ -99,7 +99,7 @@ func (l *leader) refreshSession(ctx context.Context, session *v1alpha1.Session) 
 	}
 	// The state is read after the objects, so that their versions guard against a newer status.
 	state, err := l.Engine.Cached(ctx, objects.Ref(session))
-	if err != nil || !owns(session, state) {
+	if err != nil || !hasLog(session, state) {
 		return err
 	}
 	for i := range queues.Items {
@@ -122,7 +122,10 @@ func (l *leader) refreshSession(ctx context.Context, session *v1alpha1.Session) 
 }
 
 func (w *statusWriter) writeOnBudget(ctx context.Context, before, after client.Object) error {
-	if attempted, err := w.write(ctx, before, after); !attempted || err != nil {
+	if equality.Semantic.DeepEqual(before, after) {
+		return nil
+	}
+	if err := w.write(ctx, before, after); err != nil {
 		return err
 	}
 	if time.Since(time.Unix(0, w.changedAt.Load())) < stillAfter {

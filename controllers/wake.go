@@ -39,7 +39,7 @@ func (l *leader) observe(c engine.Change) {
 		l.sessions.wake(request(c.Ref.Namespace, c.Before.Session.Name))
 	case c.State.Phase == conversation.Closing || lifeOf(c.Before) != lifeOf(c.State):
 		l.sessions.wake(session)
-	case l.unsettled.remove(c.Ref):
+	case l.timed.remove(c.Ref):
 		l.sessions.wakeAfter(session, timeoutLag)
 	}
 

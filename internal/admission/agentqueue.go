@@ -10,6 +10,7 @@ import (
 
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/objects"
 )
 
 // queue refuses a second queue for an agent, and makes the Session its owner. It goes by the cache:
@@ -33,9 +34,9 @@ func (v *reviewer) queue(ctx context.Context, r request[v1alpha1.AgentQueue]) (p
 	var s v1alpha1.Session
 	err = v.find.Cache.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: spec.Session}, &s)
 	if err == nil && s.DeletionTimestamp == nil {
-		own(r.new, &s)
+		objects.Own(r.new, &s)
 	} else {
-		disown(r.new, spec.Session)
+		objects.Disown(r.new, spec.Session)
 	}
 	return setOwners(r.new), client.IgnoreNotFound(err)
 }
@@ -46,7 +47,7 @@ func (v *reviewer) checkQueueOwners(ctx context.Context, r request[v1alpha1.Agen
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	foreign := func(o metav1.OwnerReference) bool { return s == nil || !sameOwner(o, asOwner(s)) }
+	foreign := func(o metav1.OwnerReference) bool { return s == nil || !sameOwner(o, objects.AsOwner(s)) }
 	if !slices.ContainsFunc(newOwners(r.old, r.new), foreign) {
 		return nil
 	}

@@ -2,16 +2,12 @@ package admission
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/conversation"
-	"parley.dev/parley/internal/engine"
 	"parley.dev/parley/internal/objects"
 )
 
@@ -21,8 +17,7 @@ func (v *reviewer) checkCancel(ctx context.Context, m *v1alpha1.Message, user st
 		return err
 	}
 	err := advice(ctx, func(ctx context.Context) error {
-		log := engine.Ref{Namespace: m.Namespace, LogID: m.Spec.Stamp.LogID}
-		_, err := v.Engine.Check(ctx, log, conversation.Cancel{ID: m.Name, By: conversation.User(user)})
+		_, err := v.Engine.Check(ctx, objects.TiedTo(m), conversation.Cancel{ID: m.Name, By: conversation.User(user)})
 		return err
 	})
 	if conversation.ReasonOf(err) == conversation.MessageNotFound {
@@ -82,22 +77,14 @@ func (v *reviewer) messageDeletion(ctx context.Context, r messageRequest) (patch
 	return nil, err
 }
 
-// standingSession returns a Message's Session, or nil if that, its queue or its namespace is gone or
-// going. It reads the API server, because the garbage collector can be quicker than the cache.
+// standingSession returns a Message's Session, or nil if that, its queue or its namespace is gone or going.
 func (v *reviewer) standingSession(ctx context.Context, m *v1alpha1.Message) (*v1alpha1.Session, error) {
-	s := &v1alpha1.Session{}
-	if err := v.find.Live.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: m.Spec.Session}, s); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	if logID := m.Spec.Stamp.LogID; s.DeletionTimestamp != nil || logID != "" && logID != s.Spec.LogID {
-		return nil, nil
-	}
-	var namespace corev1.Namespace
-	if err := v.find.Live.Get(ctx, client.ObjectKey{Name: m.Namespace}, &namespace); err != nil {
-		return nil, fmt.Errorf("reading the namespace: %w", err)
+	s, err := v.find.StandingSession(ctx, m.Namespace, m.Spec.Session)
+	if logID := m.Spec.Stamp.LogID; s == nil || logID != "" && logID != s.Spec.LogID {
+		return nil, err
 	}
 	queues, err := v.find.Queues(ctx, m.Namespace, m.Spec.Session, m.Spec.Agent)
-	if err != nil || namespace.DeletionTimestamp != nil || !slices.ContainsFunc(queues, standing) {
+	if !slices.ContainsFunc(queues, standing) {
 		return nil, err
 	}
 	return s, nil

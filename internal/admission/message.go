@@ -70,5 +70,5 @@ func tie(m *v1alpha1.Message, s *v1alpha1.Session) {
 	default:
 		return
 	}
-	own(m, s)
+	objects.Own(m, s)
 }

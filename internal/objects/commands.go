@@ -15,6 +15,11 @@ func Ref(s *v1alpha1.Session) engine.Ref {
 	return engine.Ref{Namespace: s.Namespace, LogID: s.Spec.LogID}
 }
 
+// TiedTo names the log that a Message is for. Its LogID is empty until the Message has met its Session.
+func TiedTo(m *v1alpha1.Message) engine.Ref {
+	return engine.Ref{Namespace: m.Namespace, LogID: m.Spec.Stamp.LogID}
+}
+
 var wantedPhase = map[v1alpha1.SessionState]conversation.Phase{
 	v1alpha1.StateActive:  conversation.Active,
 	v1alpha1.StateClosed:  conversation.Closed,

@@ -15,12 +15,10 @@ import (
 const (
 	// BySession selects AgentQueues and Messages.
 	BySession = "spec.session"
-	// ByAgent selects AgentQueues and Messages. Use it with BySession: see [OfAgent].
-	ByAgent = "spec.agent"
+	// byAgent selects AgentQueues, together with BySession.
+	byAgent = "spec.agent"
 	// ByLog selects Sessions.
 	ByLog = "spec.logID"
-	// ByProject selects Sessions.
-	ByProject = "spec.project"
 	// ByBackend selects AgentQueues by the name of their AgentBackend, in the cache only.
 	ByBackend = "backendName"
 )
@@ -29,12 +27,10 @@ const (
 func Index(ctx context.Context, cache client.FieldIndexer) error {
 	return errors.Join(
 		index(ctx, cache, &v1alpha1.Session{}, ByLog, func(s *v1alpha1.Session) string { return s.Spec.LogID }),
-		index(ctx, cache, &v1alpha1.Session{}, ByProject, func(s *v1alpha1.Session) string { return s.Spec.Project }),
 		index(ctx, cache, &v1alpha1.AgentQueue{}, BySession, func(q *v1alpha1.AgentQueue) string { return q.Spec.Session }),
-		index(ctx, cache, &v1alpha1.AgentQueue{}, ByAgent, func(q *v1alpha1.AgentQueue) string { return q.Spec.Agent }),
+		index(ctx, cache, &v1alpha1.AgentQueue{}, byAgent, func(q *v1alpha1.AgentQueue) string { return q.Spec.Agent }),
 		index(ctx, cache, &v1alpha1.AgentQueue{}, ByBackend, (*v1alpha1.AgentQueue).BackendName),
 		index(ctx, cache, &v1alpha1.Message{}, BySession, func(m *v1alpha1.Message) string { return m.Spec.Session }),
-		index(ctx, cache, &v1alpha1.Message{}, ByAgent, func(m *v1alpha1.Message) string { return m.Spec.Agent }),
 	)
 }
 
@@ -42,12 +38,12 @@ func index[T client.Object](ctx context.Context, cache client.FieldIndexer, kind
 	return cache.IndexField(ctx, kind, field, func(o client.Object) []string { return []string{value(o.(T))} })
 }
 
-// OfAgent selects the AgentQueues or Messages of one agent in one session.
-func OfAgent(session, agent string) client.MatchingFieldsSelector {
+// ofAgent selects the AgentQueues of one agent in one session.
+func ofAgent(session, agent string) client.MatchingFieldsSelector {
 	// The cache starts from the first term's index, which must be the narrower one.
 	return client.MatchingFieldsSelector{Selector: fields.AndSelectors(
 		fields.OneTermEqualSelector(BySession, session),
-		fields.OneTermEqualSelector(ByAgent, agent),
+		fields.OneTermEqualSelector(byAgent, agent),
 	)}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,6 +20,23 @@ type Finder struct {
 // Session returns the named Session, or an error for which apierrors.IsNotFound is true.
 func (f Finder) Session(ctx context.Context, namespace, name string) (*v1alpha1.Session, error) {
 	return find[v1alpha1.Session](ctx, f, namespace, name)
+}
+
+// StandingSession returns the named Session, or nil if it or its namespace is gone or going. It reads
+// the API server, because the garbage collector can be quicker than the cache.
+func (f Finder) StandingSession(ctx context.Context, namespace, name string) (*v1alpha1.Session, error) {
+	s, ns := &v1alpha1.Session{}, &corev1.Namespace{}
+	err := f.Live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, s)
+	if err == nil {
+		err = f.Live.Get(ctx, client.ObjectKey{Name: namespace}, ns)
+	}
+	switch {
+	case apierrors.IsNotFound(err) || s.DeletionTimestamp != nil || ns.DeletionTimestamp != nil:
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("checking that the Session %s is not being deleted: %w", name, err)
+	}
+	return s, nil
 }
 
 // Backend returns the named AgentBackend, or an error for which apierrors.IsNotFound is true.
@@ -73,7 +91,7 @@ func (f Finder) KnownQueues(ctx context.Context, namespace, session, agent strin
 
 func listQueues(ctx context.Context, r client.Reader, namespace, session, agent string) ([]v1alpha1.AgentQueue, error) {
 	var list v1alpha1.AgentQueueList
-	if err := r.List(ctx, &list, client.InNamespace(namespace), OfAgent(session, agent)); err != nil {
+	if err := r.List(ctx, &list, client.InNamespace(namespace), ofAgent(session, agent)); err != nil {
 		return nil, fmt.Errorf("listing the AgentQueues of %s in session %s: %w", agent, session, err)
 	}
 	return list.Items, nil

@@ -88,6 +88,16 @@ var _ = Describe("A Session", func() {
 		Eventually(latest(unseen)).Should(inPhase("Queued"))
 	})
 
+	It("refuses a reopen before it is active, and stays closed afterwards", func() {
+		restart(setup{follower: true})
+		session := create(newSession("demo", v1alpha1.SessionSpec{}))
+		early := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"reopenCount":1}}`))
+		Expect(k8s.Patch(ctx, session, early)).To(MatchError(ContainSubstring("SessionNotClosed")))
+		parley.lead()
+		closeSession(session)
+		Expect(logged(session, conversation.SessionReopened)).To(BeEmpty())
+	})
+
 	It("answers a reopen that the log no longer allows once, and for good", func() {
 		session, _ := converse(v1alpha1.SessionSpec{})
 		closeSession(session)

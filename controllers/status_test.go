@@ -91,18 +91,23 @@ var _ = Describe("Status", func() {
 			Eventually(latest(session)).Should(beReady())
 		}
 
-		earlier, start, turns := len(parley.writesTo(namespace)), time.Now(), 0
+		earlier, start, turns, stalls := len(parley.writesTo("/status")), time.Now(), 0, 0
 		for ; time.Since(start) < 1500*time.Millisecond; turns++ {
+			began := time.Now()
 			for session := range sessions {
 				do(session, conversation.Send{ID: fmt.Sprint("m", turns), Agent: "po", Sender: conversation.User("ana"), Text: "hi"})
 			}
 			for session := range sessions {
 				Eventually(stateOf(session)).WithPolling(time.Millisecond).Should(HaveField("Busy()", BeFalse()))
 			}
+			if time.Since(began) > 500*time.Millisecond {
+				stalls++
+			}
 		}
-		writes := len(parley.writesTo(namespace)) - earlier
-		// The burst, the rate, and the last of the Events from setting up.
-		Expect(writes).To(BeNumerically("<=", 21+10*time.Since(start).Seconds()+float64(len(sessions))))
+		writes := len(parley.writesTo("/status")) - earlier
+		// The burst and the rate. Logs that are still for a second, as they may be before the first turn
+		// and where the machine stalls, let every object catch up at the faster rate.
+		Expect(writes).To(BeNumerically("<=", 21+10*time.Since(start).Seconds()+float64((1+stalls)*2*len(sessions))))
 
 		for session, queue := range sessions {
 			Eventually(latest(queue)).Should(And(have("Busy", "False Idle"), HaveField("Status.Turn", BeEquivalentTo(turns))))

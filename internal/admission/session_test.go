@@ -61,6 +61,20 @@ var _ = Describe("a Session", func() {
 		})
 	})
 
+	It("reopens once when two ask at once", func(ctx context.Context) {
+		closeIt(ctx)
+		answers := make(chan error, 2)
+		for _, p := range []person{maintainer, admin} {
+			go func() { answers <- p.change(ctx, s.DeepCopy(), reopen) }()
+		}
+		Expect([]error{<-answers, <-answers}).To(ContainElement(Succeed()))
+		Eventually(current(ctx, s)).Should(HaveField("Status.Interval", BeEquivalentTo(2)))
+
+		closeIt(ctx)
+		await(ctx, s, v1alpha1.SessionClosed)
+		Expect(events(ctx, s, conversation.SessionReopened)).To(HaveLen(1))
+	})
+
 	DescribeTable("takes a verb, on update and on create,",
 		func(ctx context.Context, spec, verb string, lacks, has *person) {
 			if verb == v1alpha1.VerbReopen {

@@ -22,6 +22,8 @@ type scriptedAgent struct {
 	mu    sync.Mutex
 	calls []*agentCall
 	reads map[string]chan struct{}
+	// onCall runs as each call arrives, before it is answered.
+	onCall func()
 }
 
 // An agentCall is one request that reached the agent.
@@ -51,7 +53,7 @@ type agentApproval struct {
 const replyTokens = 10
 
 func startAgent() *scriptedAgent {
-	a := &scriptedAgent{reads: map[string]chan struct{}{}}
+	a := &scriptedAgent{reads: map[string]chan struct{}{}, onCall: func() {}}
 	a.Server = httptest.NewServer(a)
 	DeferCleanup(func() {
 		a.CloseClientConnections()
@@ -69,7 +71,9 @@ func (a *scriptedAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	a.mu.Lock()
 	a.calls = append(a.calls, c)
+	onCall := a.onCall
 	a.mu.Unlock()
+	onCall()
 	for _, id := range c.IDs() {
 		select {
 		case a.Reads(id) <- struct{}{}:
@@ -91,6 +95,13 @@ func (a *scriptedAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 	}
+}
+
+// OnCall has f run as each later call arrives, before it is answered.
+func (a *scriptedAgent) OnCall(f func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.onCall = f
 }
 
 // Reads receives a value once a call has read the message.

@@ -20,6 +20,7 @@ var _ = Describe("The chat API", Label("chat"), func() {
 	It("does what each route is for, and answers as its OpenAPI document says", func(ctx context.Context) {
 		s := newScene(ctx)
 		must(s.admin.apply(ctx, queueYAML("demo", "ux", "backend: po")))
+		s.await(ctx, &v1alpha1.AgentQueue{}, "demo-ux", "Ready=True")
 		way := s.waysIn(ctx, "app", "parley-admin")["direct"]
 		checker := documentChecker{way.http.Transport, map[string]bool{}}
 		c := chat.New(&http.Client{Transport: checker}, way.url)

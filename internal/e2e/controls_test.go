@@ -75,6 +75,7 @@ var _ = Describe("Queue controls", func() {
 
 	It("starts no turn once the budget is spent, until a maintainer raises it", func(ctx context.Context) {
 		Expect(s.ana.patch(ctx, "session/demo", fmt.Sprintf("{tokenBudget: %d}", replyTokens))).To(Succeed())
+		s.session(ctx, "Ready=True")
 		open := s.busy(ctx)
 		must(s.ana.send(ctx, "waits", "waits"))
 		open.Reply("done")

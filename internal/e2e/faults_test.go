@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -39,7 +40,7 @@ var _ = Describe("Faults", func() {
 	AfterEach(startManagers)
 
 	It("interrupts the turn of a killed manager once, and loses nothing else", func(ctx context.Context) {
-		s, suspended := newScene(ctx), newScene(ctx)
+		s, suspended, deadly := newScene(ctx), newScene(ctx), newScene(ctx)
 		s.busy(ctx)
 		must(s.ana.apply(ctx, messageYAML("c", "c"), messageYAML("b", "b"), messageYAML("a", "a")))
 		s.message(ctx, "a", "Accepted=True")
@@ -48,9 +49,17 @@ var _ = Describe("Faults", func() {
 			Agent: "po", Approval: suspended.queue(ctx, "AwaitingApproval=True").Status.Approval.ID, Approved: new(true),
 		}
 
-		killManagers()
+		By("calling an agent whose every call kills the managers, for a Message that each new leader sends again")
+		deadly.agent.OnCall(killManagers)
+		must(deadly.ana.apply(ctx, messageYAML("deadly", "deadly")))
+		Eventually(deadly.agent.Call(1).Ended).Should(BeClosed())
 		startManagers(ctx)
+		back := time.Now()
+		deadly.message(ctx, "deadly", "Answered=False/TurnInterrupted")
+
 		Expect(s.fate(ctx, "first", chat.Failed).Reason).To(Equal(chat.TurnInterrupted))
+		Expect(s.log(ctx)).To(ContainElement(And(
+			HaveField("Payload.Reason", chat.TurnInterrupted), HaveField("Time", BeTemporally("<", back.Add(20*time.Second))))))
 		s.message(ctx, "a", "Answered=True")
 		must(s.ana.send(ctx, "after", "after"))
 		s.fate(ctx, "after", chat.Answered)
@@ -62,6 +71,8 @@ var _ = Describe("Faults", func() {
 		suspended.agent.Call(2).Reply("deployed")
 		suspended.fate(ctx, "first", chat.Answered)
 		Expect(suspended.agent.Calls()).To(HaveLen(2))
+
+		Expect(deadly.agent.Calls()).To(HaveLen(1))
 	})
 
 	It("lets a frozen runner write nothing to a turn that was taken from it", func(ctx context.Context) {
@@ -97,15 +108,16 @@ var _ = Describe("Faults", func() {
 			go func() { drained <- r.Drain(ctx) }()
 			Eventually(r.Ready).Should(BeFalse())
 			must(s.ana.send(ctx, fmt.Sprint("b-", i), "b"))
+			must(s.ana.send(ctx, fmt.Sprint("c-", i), "c"))
 			Expect(drained).NotTo(Receive(), "it should wait for its open turn")
 			open.Reply("finished")
 			Eventually(drained).Should(Receive(Succeed()))
 
 			s.fate(ctx, held, chat.Answered)
-			s.fate(ctx, fmt.Sprint("b-", i), chat.Answered)
+			s.fate(ctx, fmt.Sprint("c-", i), chat.Answered)
 			Expect(r.Start(ctx)).To(Succeed())
 		}
-		Expect(s.agent.Read()).To(Equal([][]string{{"held-0"}, {"a-0", "b-0"}, {"held-1"}, {"a-1", "b-1"}}))
+		Expect(s.agent.Read()).To(Equal([][]string{{"held-0"}, {"a-0", "b-0", "c-0"}, {"held-1"}, {"a-1", "b-1", "c-1"}}))
 	})
 
 	It("brings back wiped status as it was, and runs nothing again", func(ctx context.Context) {
@@ -118,11 +130,12 @@ var _ = Describe("Faults", func() {
 		s.message(ctx, "queued", "Answered=True")
 		Expect(s.ana.patch(ctx, "session/demo", "{state: Closed}")).To(Succeed())
 		s.session(ctx, "Reopenable=True")
+		s.queue(ctx, "Busy=False/SessionClosed")
 		must(s.ana.apply(ctx, messageYAML("closed", "closed")))
 		s.message(ctx, "closed", "Accepted=False/SessionClosed")
 		Expect(s.maintainer.patch(ctx, "session/demo", reopenOnce)).To(Succeed())
 		s.session(ctx, "Active=True")
-		s.queue(ctx, "Busy=False")
+		s.queue(ctx, "Busy=False/Idle")
 
 		const summary = `-o=jsonpath={range .items[*]}{.metadata.name} {.status.phase} {.status.interval} {.status.turn} ` +
 			`{.status.reply} {.status.usage} {.status.lastTurn} {.status.conditions[*].status} {.status.conditions[*].reason}{"\n"}{end}`

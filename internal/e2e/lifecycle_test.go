@@ -20,15 +20,17 @@ const reopenOnce = "{state: Active, reopenCount: 1}"
 var _ = Describe("A session", func() {
 	It("closes when nobody pings it, and is reopened by a maintainer with its log untouched", func(ctx context.Context) {
 		s := newScene(ctx)
-		for i := range 28 {
+		for i := range 27 {
 			must(s.ana.chat.Reply(ctx, must(s.ana.send(ctx, fmt.Sprint("m", i), "hello")), nil))
 		}
 		// A stop leaves the agent without the last word, which would hold the session open.
 		s.busy(ctx)
+		Expect(errOf(s.ana.chat.Send(ctx, chat.SendRequest{Agent: "po", Text: "now", Command: "review-story"}))).To(beRefused(chat.TurnInProgress))
 		must(s.ana.chat.Stop(ctx, chat.TurnRequest{Agent: "po"}))
 		Expect(s.ana.patch(ctx, "session/demo", "{heartbeatTimeout: 1s}")).To(Succeed())
 		s.session(ctx, "Active=False/HeartbeatTimeout")
 		before := s.log(ctx)
+		Expect(before).To(HaveLen(92))
 
 		reopen := "{state: Active, reopenCount: 1, heartbeatTimeout: null}"
 		Expect(s.ana.patch(ctx, "session/demo", reopen)).To(MatchError(ContainSubstring("Forbidden")))
@@ -37,9 +39,9 @@ var _ = Describe("A session", func() {
 		Expect(status).To(And(HaveField("Interval", BeEquivalentTo(2)), HaveField("ClosedAt", BeNil()), HaveField("TerminationReason", "")))
 
 		after := s.log(ctx)
-		Expect(after[:len(before)]).To(Equal(before))
-		Expect(after[len(before):]).To(ConsistOf(And(HaveField("Type", chat.SessionReopened), HaveField("Actor.Name", "maintainer"),
-			HaveField("Payload.TerminationReason", chat.HeartbeatTimeout))))
+		Expect(after[:92]).To(Equal(before))
+		Expect(after[92:]).To(ConsistOf(And(HaveField("Seq", int64(93)), HaveField("Type", chat.SessionReopened),
+			HaveField("Actor.Name", "maintainer"), HaveField("Payload.TerminationReason", chat.HeartbeatTimeout))))
 	})
 
 	It("is not reopened by its state or by its first manifest", func(ctx context.Context) {

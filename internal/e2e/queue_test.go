@@ -67,23 +67,25 @@ var _ = Describe("The queue", func() {
 		s := newScene(ctx)
 		Expect(s.admin.patch(ctx, "agentbackend/po", "{historyBytes: 0}")).To(Succeed())
 		app := []*chat.Session{s.direct(ctx, 0), s.direct(ctx, 1)}
+		var read [][]string
 		for i := range 200 {
-			id, next := fmt.Sprint("m", i), len(s.agent.Calls())+1
+			id := fmt.Sprint("m", i)
 			held := must(app[0].Send(ctx, chat.SendRequest{Agent: "po", Text: "hold"}))
-			open := s.agent.Call(next)
+			read = append(read, []string{held.ID})
+			open := s.agent.Call(len(read))
 			sent := must(app[0].Send(ctx, chat.SendRequest{Agent: "po", ID: id, Text: "racing"}))
 
 			go open.Reply("done")
 			_, err := app[i%2].Cancel(ctx, id, "")
 			if err == nil {
 				must(app[0].Reply(ctx, held, nil))
-				Expect(s.agent.Calls()).To(HaveLen(next))
 			} else {
 				Expect(err).To(beRefused(chat.MessageNotPending))
 				must(app[0].Reply(ctx, sent, nil))
-				Expect(s.agent.Read()[next:]).To(Equal([][]string{{id}}))
+				read = append(read, []string{id})
 			}
 		}
+		Expect(s.agent.Read()).To(Equal(read))
 	})
 
 	It("strands no message that lands just as a turn ends", func(ctx context.Context) {

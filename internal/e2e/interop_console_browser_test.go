@@ -25,9 +25,12 @@ import (
 	"parley.dev/parley/internal/localstack/tool"
 )
 
+// patience is how long a test waits for anything.
+const patience = time.Minute
+
 func patiently(t *testing.T) *WithT {
 	g := NewWithT(t)
-	g.SetDefaultEventuallyTimeout(time.Minute)
+	g.SetDefaultEventuallyTimeout(patience)
 	g.SetDefaultEventuallyPollingInterval(30 * time.Millisecond)
 	return g
 }
@@ -149,6 +152,7 @@ var desktop, phone = screenSize{1360, 860}, screenSize{375, 740}
 
 func (b *tab) resize(to screenSize) {
 	b.Expect(b.page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: to.width, Height: to.height})).To(Succeed())
+	b.Eventually(b.eval).WithArguments(`() => innerWidth`).Should(Equal(fmt.Sprint(to.width)))
 }
 
 func (b *tab) prefer(scheme string) {
@@ -265,8 +269,8 @@ func (b *tab) review(state string) {
 	b.picture(state, "light")
 	b.picture(state, "dark")
 	b.resize(phone)
-	b.Eventually(b.eval).WithArguments(`(width) => innerWidth === width && [...document.querySelectorAll("html, .thread, .header, dialog")]
-		.every((e) => e.scrollWidth <= e.clientWidth)`, phone.width).Should(Equal("true"), "%s fits a phone", state)
+	b.Eventually(b.eval).WithArguments(`() => [...document.querySelectorAll("html, .thread, .header, dialog")]
+		.every((e) => e.scrollWidth <= e.clientWidth)`).Should(Equal("true"), "%s fits a phone", state)
 	b.picture(state+"-phone", "light")
 	b.resize(desktop)
 }

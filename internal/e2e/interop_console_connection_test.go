@@ -31,6 +31,8 @@ import (
 type relay struct {
 	*httptest.Server
 	down atomic.Bool
+	// heartbeats counts those that the cluster accepted.
+	heartbeats atomic.Int32
 
 	mu   sync.Mutex
 	seen []string
@@ -46,6 +48,12 @@ func (s *studio) relayed() (*relay, *consoleUser) {
 	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 
 	r := &relay{}
+	proxy.ModifyResponse = func(answer *http.Response) error {
+		if answer.StatusCode == http.StatusOK && strings.HasSuffix(answer.Request.URL.Path, "/heartbeat") {
+			r.heartbeats.Add(1)
+		}
+		return nil
+	}
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if r.down.Load() {
 			panic(http.ErrAbortHandler)
@@ -77,16 +85,22 @@ func (r *relay) reads(session string) (reads []string) {
 }
 
 func (s *studio) sendsHeartbeats() {
-	// The page is open before the session exists, so that a slow start cannot use up the timeout.
-	ana := openTab(s.t, s.browser, s.ana.address+"&session=watched")
-	ana.sees("main [role=alert]", "NotFound")
-	s.start("watched", "{heartbeatTimeout: 6s}", "")
-	s.start("unwatched", "{heartbeatTimeout: 7s}", "")
-	ana.sees(".row", "unwatched", "Closed")
-	ana.sees(".header", "watched", "Active")
+	// A pending message keeps the session open, however late a busy machine makes a heartbeat.
+	s.start("watched", "{}", "hold: true")
+	watched := s.chatAs(s.ana.User, "watched")
+	pending, err := watched.Send(s.t.Context(), chat.SendRequest{Agent: "planner", Text: "Still here"})
+	s.Expect(err).NotTo(HaveOccurred())
+	s.apply(sessionYAML("watched", "{heartbeatTimeout: 2s}"))
+	link, user := s.relayed()
+	ana := s.open(user, "watched")
+	// At the pace for a session with no timeout, this many would take longer than the test waits.
+	s.Eventually(link.heartbeats.Load).Should(BeNumerically(">", int(patience/chat.HeartbeatInterval(0))+1))
 
+	s.start("unwatched", "{heartbeatTimeout: 1s}", "")
+	ana.sees(".row", "unwatched", "Closed")
 	ana.press(".rows", "unwatched")
 	ana.sees(".closure", "because heartbeats stopped")
+	s.Expect(watched.Cancel(s.t.Context(), pending.ID, "")).Error().NotTo(HaveOccurred())
 	ana.Eventually(ana.texts).WithArguments(".row").Should(ContainElement(HavePrefix("watched Closed")))
 }
 
@@ -146,7 +160,6 @@ func (s *studio) opensALongLog() {
 		s.seed(session, turns)
 		b := openTab(s.t, s.browser, user.address)
 		b.reach(".rows", "a", session)
-		before := len(b.noted(&b.requests))
 		s.t.Logf("A session of %d turns opened in %s ms.", turns, b.eval(`() => new Promise((done) => {
 			const start = performance.now();
 			document.activeElement.click();
@@ -155,16 +168,20 @@ func (s *studio) opensALongLog() {
 		})`))
 		b.sees(".reply", fmt.Sprint("Answer ", turns))
 		var asked []string
-		for _, request := range b.noted(&b.requests)[before:] {
-			if _, path, ours := strings.Cut(request, "api/sessions/"+session); ours {
-				asked = append(asked, path)
+		s.Eventually(func() []string { // the browser reports its requests some time after it makes them
+			asked = nil
+			for _, request := range b.noted(&b.requests) {
+				if _, path, ours := strings.Cut(request, "api/sessions/"+session); ours {
+					asked = append(asked, path)
+				}
 			}
-		}
+			return asked
+		}).ShouldNot(BeEmpty())
 		return b, append(asked, link.reads(session)...)
 	}
 	_, few := open("short", short)
 	ana, many := open("long", long)
-	s.Expect(few).NotTo(BeEmpty())
+	s.Expect(link.reads("short")).NotTo(BeEmpty())
 	s.Expect(many).To(Equal(few))
 
 	shown := len(ana.texts(".message"))

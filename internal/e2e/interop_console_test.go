@@ -77,7 +77,7 @@ func (s *studio) in(t *testing.T) *studio {
 }
 
 func newStudio(t *testing.T) *studio {
-	s := &studio{WithT: patiently(t), t: t, agent: &scriptedAgent{reads: map[string]chan struct{}{}}}
+	s := &studio{WithT: patiently(t), t: t, agent: &scriptedAgent{reads: map[string]chan struct{}{}, onCall: func() {}}}
 	var err error
 	s.stack, err = localstack.Start(t.Context(), localstack.Options{})
 	s.Expect(err).NotTo(HaveOccurred())

@@ -48,9 +48,11 @@ func (s *studio) listsAndCreatesSessions() {
 	viewer.fill("[type=search]", "nothing like it")
 	viewer.sees(".rows", "No session matches")
 
-	missing := openTab(s.t, s.browser, s.ana.address+"&session=no-such")
-	missing.sees("main [role=alert]", "no-such", "NotFound")
+	missing := openTab(s.t, s.browser, s.ana.address+"&session=not-yet")
+	missing.sees("main [role=alert]", "not-yet", "NotFound")
 	missing.review("not-found")
+	s.start("not-yet", "{}", "")
+	missing.sees(".header", "not-yet", "Active")
 }
 
 func (s *studio) queuesWhileAnAgentWorks() {
@@ -221,6 +223,7 @@ func (s *studio) showsMarkupAsText() {
 	s.Expect(sender.Send(s.t.Context(), chat.SendRequest{Agent: "planner", Text: "hold " + markup, OnBehalfOf: markup})).
 		Error().NotTo(HaveOccurred())
 	ana.say(markup)
+	ana.sees("[data-fate=Queued]") // once the turn is suspended it would be refused
 	call := s.call("markup", "planner", 1)
 	reply := markup + "\n\n[run](javascript:alert(3)) ![pixel](https://example.com/pixel.png)"
 	call.Say(reply)
@@ -243,6 +246,12 @@ func (s *studio) suitsEveryUser() {
 	s.start("returns", "{}", "")
 	ana := s.open(s.ana, "returns")
 
+	// An announcement is taken down after a while, so they are kept as they come.
+	ana.eval(`() => {
+		window.announced = "";
+		const region = document.querySelector("#announcements[aria-live=polite]");
+		new MutationObserver(() => announced += region.textContent).observe(region, { childList: true });
+	}`)
 	ana.sees("#draft:focus")
 	ana.keys(input.Tab)
 	ana.seesOnly(":focus", "Send")
@@ -252,7 +261,7 @@ func (s *studio) suitsEveryUser() {
 	s.Expect(ana.page.InsertText("Second line")).To(Succeed())
 	ana.keys(input.Enter)
 	s.Expect(s.call("returns", "planner", 1).Text).To(Equal("First line\nSecond line"))
-	ana.sees("#announcements[aria-live=polite]", "planner replied: re: First line")
+	ana.Eventually(ana.eval).WithArguments(`() => announced`).Should(ContainSubstring("planner replied: re: First line"))
 	ana.sees("#draft:focus")
 
 	ana.press(".sidebar", "New session")

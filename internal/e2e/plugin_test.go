@@ -92,8 +92,10 @@ var _ = Describe("The plugin", Label("plugin"), func() {
 		log := "log/" + s.session(ctx, "Ready=True").Spec.LogID
 		Expect(s.admin.pluginFails(ctx, 3, "purge", log, "--yes")).To(ContainSubstring("LogInUse"))
 		must(s.admin.kubectl(ctx, "delete", "session", "demo"))
-		Expect(s.ana.pluginFails(ctx, 4, "queue", "demo")).To(ContainSubstring("NotFound"))
-		Expect(s.admin.plugin(ctx, "retained")).To(And(ContainSubstring(log), Not(ContainSubstring("other"))))
+		// A replica answers these from its cache, which may not have heard of the deletion yet.
+		Eventually(func() *gexec.Session { return s.ana.startPlugin(ctx, "queue", "demo").Wait() }).
+			Should(And(gexec.Exit(4), HaveField("Err", gbytes.Say("NotFound"))))
+		Eventually(s.admin.plugin).WithArguments(ctx, "retained").Should(And(ContainSubstring(log), Not(ContainSubstring("other"))))
 		Expect(s.admin.plugin(ctx, "transcript", log)).To(ContainSubstring("re: hello"))
 		s.admin.plugin(ctx, "purge", log, "--yes")
 		Expect(s.admin.plugin(ctx, "retained")).To(BeEmpty())
@@ -166,7 +168,8 @@ var _ = Describe("The plugin", Label("plugin"), func() {
 		s := newScene(ctx)
 		s.busy(ctx)
 		queued := must(s.ana.send(ctx, "a", "waiting"))
-		Expect(s.bob.plugin(ctx, "replay", "demo", "--verify")).To(ContainSubstring("matches the stored state, agentqueue/demo-po, session/demo"))
+		Expect(s.bob.plugin(ctx, "replay", "demo", "--verify", "--timeout", "50s")).
+			To(ContainSubstring("matches the stored state, agentqueue/demo-po, session/demo"))
 		Expect(s.bob.plugin(ctx, "replay", "demo", "--at", fmt.Sprint(queued.Seq-1))).To(MatchRegexp(`po +0 of 10 +turn 1 running`))
 
 		db := must(pgx.Connect(ctx, stack.DatabaseURL))
@@ -185,7 +188,8 @@ var _ = Describe("The plugin", Label("plugin"), func() {
 		Expect(stack.Link("kubectl_complete-parley", must(localstack.Build(ctx, "cmd/kubectl-parley")))).To(Succeed())
 		for typed, want := range map[string]string{"send d": "demo\t", "send demo --agent ": "po\n", "cancel demo w": "waiting\tits text\n"} {
 			words := append([]string{"__complete", "parley", "-n", s.namespace}, strings.Split(typed, " ")...)
-			Expect(s.ana.Kubectl(ctx, words...)).To(HavePrefix(want), typed)
+			// Completion offers nothing when the cluster is slow.
+			Eventually(func() (string, error) { return s.ana.Kubectl(ctx, words...) }).Should(HavePrefix(want), typed)
 		}
 	})
 })

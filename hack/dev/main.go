@@ -9,7 +9,9 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"parley.dev/parley/internal/localstack"
@@ -38,7 +40,7 @@ func run() (err error) {
 	stack, err := localstack.Start(ctx, localstack.Options{
 		Dir:              cmp.Or(os.Getenv("PARLEY_DEV_DIR"), ".dev"),
 		Replicas:         replicas,
-		Flags:            os.Args[1:],
+		Flags:            managerFlags(os.Args[1:]),
 		Plugin:           true,
 		Restart:          true,
 		DemoAgent:        true,
@@ -59,4 +61,12 @@ Press Ctrl-C to stop.
 `, stack.Dir, filepath.Join(stack.Dir, "env"))
 	<-ctx.Done()
 	return nil
+}
+
+// managerFlags adds Parley's own namespace to any that are named, because the stack probes admission there.
+func managerFlags(flags []string) []string {
+	if slices.ContainsFunc(flags, func(f string) bool { return strings.HasPrefix(strings.TrimLeft(f, "-"), "watch-namespaces") }) {
+		return append(flags, "--watch-namespaces="+localstack.Namespace)
+	}
+	return flags
 }

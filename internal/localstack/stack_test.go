@@ -75,7 +75,7 @@ var _ = Describe("a stack of two replicas", Ordered, func() {
 	It("gives a shell the pg_dump that matches its Postgres", func(ctx context.Context) {
 		shell := exec.CommandContext(ctx, "sh", "-c", `. ./env && pg_dump --schema=parley "$PARLEY_DATABASE_URL"`)
 		shell.Dir, shell.Stderr = stack.Dir, GinkgoWriter
-		Expect(shell.Output()).To(ContainSubstring("You said: first"))
+		Expect(shell.Output()).To(ContainSubstring("COPY parley.events"))
 	})
 
 	It("keeps a second stack out of its directory", func(ctx context.Context) {

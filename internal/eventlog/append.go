@@ -47,7 +47,8 @@ type pendingAppend struct {
 	Append
 	log      uuid.UUID
 	id       int64
-	payloads []string
+	swap     swap
+	rows     []newEvent
 	bytes    int
 	deadline time.Time
 	done     chan error
@@ -59,7 +60,7 @@ func (s *Store) Append(ctx context.Context, a Append) (Head, error) {
 	if err := s.ready(ctx); err != nil {
 		return Head{}, err
 	}
-	p, err := encode(a)
+	p, err := newPendingAppend(a)
 	if err != nil {
 		return Head{}, err
 	}
@@ -73,20 +74,14 @@ func (s *Store) Append(ctx context.Context, a Append) (Head, error) {
 	return Head{a.State.Seq, p.id}, nil
 }
 
-func encode(a Append) (*pendingAppend, error) {
+func newPendingAppend(a Append) (*pendingAppend, error) {
 	log, err := uuid.Parse(a.LogID)
 	if err != nil {
 		return nil, fmt.Errorf("reading the log's id: %w", err)
 	}
-	p := &pendingAppend{Append: a, log: log, payloads: make([]string, len(a.Events)), done: make(chan error, 1)}
+	p := &pendingAppend{Append: a, log: log, done: make(chan error, 1)}
 	p.id = rand.Int64() | 1 //nolint:gosec // it need only differ from the head's other values
-	for i := range a.Events {
-		if p.payloads[i], err = encodePayload(a.Events[i].Payload); err != nil {
-			return nil, err
-		}
-		p.bytes += len(a.Events[i].Payload.Text)
-	}
-	return p, nil
+	return p, p.encode()
 }
 
 func (s *Store) commit(ctx context.Context, p *pendingAppend) error {

@@ -84,24 +84,30 @@ func (s *Store) send(ctx context.Context, pool *pgxpool.Pool, batch []*pendingAp
 		return nil, err
 	}
 	defer conn.Release()
+	if err := learnTypes(ctx, conn.Conn()); err != nil {
+		return nil, err
+	}
 
 	var statements pgx.Batch
 	for _, p := range batch {
 		p.queueBefore(&statements)
 	}
-	statements.Queue(appendSQL, columnsOf(batch)...).Query(func(rows pgx.Rows) (err error) {
-		won, err = pgx.AppendRows(make([]int64, 0, len(batch)), rows, pgx.RowTo[int64])
-		return err
-	})
+	swaps, events := rowsOf(batch)
+	statements.Queue(appendSQL, swaps, events).QueryRow(func(row pgx.Row) error { return row.Scan(&won) })
 	for _, p := range batch {
 		if err := p.queueAfter(&statements, s.options); err != nil {
 			return nil, err
 		}
 	}
-	if err = conn.SendBatch(ctx, &statements).Close(); err != nil && !rejected(err) {
-		return nil, fmt.Errorf("%w: %w", errAnswerLost, err)
+	if err = conn.SendBatch(ctx, &statements).Close(); err == nil {
+		return won, nil
 	}
-	return won, err
+	// The connection may have learnt its types from a database that has since been restored.
+	_ = conn.Conn().Close(ctx)
+	if rejected(err) {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%w: %w", errAnswerLost, err)
 }
 
 // rejected reports whether Postgres itself refused a statement, and so rolled its transaction back.

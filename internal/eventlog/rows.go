@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -11,43 +12,62 @@ import (
 	"parley.dev/parley/internal/conversation"
 )
 
-const appendSQL = `SELECT parley.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`
+const appendSQL = `SELECT parley.append($1, $2)`
 
-// columnsOf turns appends into the arrays that parley.append takes.
-func columnsOf(batch []*pendingAppend) []any {
-	n, events := len(batch), 0
-	for _, p := range batch {
-		events += len(p.Events)
+// A swap is a parley.swap, and a newEvent a parley.new_event, field for field.
+type (
+	swap struct {
+		Log                          pgtype.UUID
+		OldSeq, OldID, NewSeq, NewID int64
+		FreshID                      string
 	}
-	var (
-		logs, freshIDs   = make([]pgtype.UUID, n), make([]string, n)
-		oldSeqs, oldIDs  = make([]int64, n), make([]int64, n)
-		newSeqs, newIDs  = make([]int64, n), make([]int64, n)
-		appends, seqs    = make([]int32, events), make([]int64, events)
-		times, bodies    = make([]time.Time, events), make([][]byte, events)
-		types, agents    = make([]string, events), make([]string, events)
-		kinds, actors    = make([]string, events), make([]string, events)
-		behalfs          = make([]string, events)
-		messageIDs, rest = make([]string, events), make([]string, events)
-	)
-	row := 0
-	for i, p := range batch {
-		logs[i], freshIDs[i] = pgtype.UUID{Bytes: p.log, Valid: true}, p.FreshID
-		oldSeqs[i], oldIDs[i] = p.After.Seq, p.After.AppendID
-		newSeqs[i], newIDs[i] = p.State.Seq, p.id
-		for j := range p.Events {
-			e := &p.Events[j]
-			appends[row], seqs[row], times[row] = int32(i+1), e.Seq, e.Time
-			types[row], agents[row] = string(e.Type), e.Agent
-			kinds[row], actors[row], behalfs[row] = string(e.Actor.Kind), e.Actor.Name, e.Actor.OnBehalfOf
-			messageIDs[row], rest[row], bodies[row] = e.TextID(), p.payloads[j], []byte(e.Payload.Text)
-			row++
+	newEvent struct {
+		Log                          pgtype.UUID
+		Seq, AppendID                int64
+		Time                         time.Time
+		Type, Agent                  string
+		ActorKind, Actor, OnBehalfOf string
+		MessageID, Payload           string
+		Body                         []byte
+	}
+)
+
+// learnTypes teaches a connection the types that parley.append takes, whose ids differ between databases.
+func learnTypes(ctx context.Context, conn *pgx.Conn) error {
+	names := []string{"parley._swap", "parley._new_event"}
+	if _, known := conn.TypeMap().TypeForName(names[0]); known {
+		return nil
+	}
+	types, err := conn.LoadTypes(ctx, names)
+	conn.TypeMap().RegisterTypes(types)
+	return err
+}
+
+func (p *pendingAppend) encode() error {
+	log := pgtype.UUID{Bytes: p.log, Valid: true}
+	p.swap = swap{log, p.After.Seq, p.After.AppendID, p.State.Seq, p.id, p.FreshID}
+	p.rows = make([]newEvent, len(p.Events))
+	for i := range p.Events {
+		e := &p.Events[i]
+		payload, err := encodePayload(e.Payload)
+		if err != nil {
+			return err
 		}
+		p.rows[i] = newEvent{
+			log, e.Seq, p.id, e.Time, string(e.Type), e.Agent,
+			string(e.Actor.Kind), e.Actor.Name, e.Actor.OnBehalfOf, e.TextID(), payload, []byte(e.Payload.Text),
+		}
+		p.bytes += len(e.Payload.Text)
 	}
-	return []any{
-		logs, oldSeqs, oldIDs, newSeqs, newIDs, freshIDs,
-		appends, seqs, times, types, agents, kinds, actors, behalfs, messageIDs, rest, bodies,
+	return nil
+}
+
+func rowsOf(batch []*pendingAppend) (swaps []swap, events []newEvent) {
+	swaps, events = make([]swap, len(batch)), make([]newEvent, 0, 2*len(batch))
+	for i, p := range batch {
+		swaps[i], events = p.swap, append(events, p.rows...)
 	}
+	return swaps, events
 }
 
 // encodePayload gives all of a payload but its text.

@@ -13,7 +13,33 @@ SET row_security = off;
 CREATE SCHEMA parley;
 
 
-CREATE FUNCTION parley.append(log_ids uuid[], old_seqs bigint[], old_ids bigint[], new_seqs bigint[], new_ids bigint[], fresh_ids text[], appends integer[], seqs bigint[], times timestamp with time zone[], types text[], agents text[], actor_kinds text[], actors text[], on_behalf_ofs text[], message_ids text[], payloads text[], bodies bytea[]) RETURNS SETOF bigint
+CREATE TYPE parley.new_event AS (
+	log uuid,
+	seq bigint,
+	append_id bigint,
+	"time" timestamp with time zone,
+	type text,
+	agent text,
+	actor_kind text,
+	actor text,
+	on_behalf_of text,
+	message_id text,
+	payload text,
+	body bytea
+);
+
+
+CREATE TYPE parley.swap AS (
+	log uuid,
+	old_seq bigint,
+	old_id bigint,
+	new_seq bigint,
+	new_id bigint,
+	fresh_id text
+);
+
+
+CREATE FUNCTION parley.append(swaps parley.swap[], events parley.new_event[]) RETURNS bigint[]
     LANGUAGE plpgsql
     SET plan_cache_mode TO 'force_generic_plan'
     SET enable_seqscan TO 'off'
@@ -22,30 +48,29 @@ CREATE FUNCTION parley.append(log_ids uuid[], old_seqs bigint[], old_ids bigint[
     SET enable_mergejoin TO 'off'
     SET jit TO 'off'
     AS $$
+DECLARE
+    touch timestamptz := date_bin('5 seconds', now(), 'epoch');
+    won   bigint[];
 BEGIN
-    RETURN QUERY
-    WITH won AS (
-        UPDATE parley.logs l
-        SET seq = a.new_seq, append_id = a.new_id, touched_at = date_bin('5 seconds', now(), 'epoch')
-        FROM unnest(log_ids, old_seqs, old_ids, new_seqs, new_ids, fresh_ids)
-            AS a(log, old_seq, old_id, new_seq, new_id, fresh_id)
-        WHERE l.id = a.log AND l.seq = a.old_seq AND l.append_id = a.old_id
-          AND NOT EXISTS (
+    WITH swapped AS (
+        UPDATE parley.logs l SET seq = s.new_seq, append_id = s.new_id, touched_at = touch
+        FROM unnest(swaps) s
+        WHERE l.id = s.log AND l.seq = s.old_seq AND l.append_id = s.old_id
+          AND (s.fresh_id = '' OR NOT EXISTS (
               SELECT FROM parley.events e
-              WHERE e.message_id IS NOT NULL
-                AND parley.message_key(e.log, e.message_id) = parley.message_key(a.log, nullif(a.fresh_id, ''))
-              OFFSET 0)
-        RETURNING a.new_id
-    ), stored AS (
-        INSERT INTO parley.events
-            (log, seq, append_id, time, type, agent, actor_kind, actor, on_behalf_of, message_id, payload, body)
-        SELECT log_ids[e.append], e.seq, new_ids[e.append], e.time, e.type, e.agent,
-               e.actor_kind, e.actor, e.on_behalf_of, nullif(e.message_id, ''), e.payload, nullif(e.body, '')
-        FROM unnest(appends, seqs, times, types, agents, actor_kinds, actors, on_behalf_ofs, message_ids, payloads, bodies)
-            AS e(append, seq, time, type, agent, actor_kind, actor, on_behalf_of, message_id, payload, body)
-        WHERE (new_ids[e.append] IN (SELECT new_id FROM won)) IS TRUE -- hashed, where a join would be nested loops
+              WHERE e.message_id IS NOT NULL AND parley.message_key(e.log, e.message_id) = parley.message_key(s.log, s.fresh_id)
+              OFFSET 0))
+        RETURNING s.new_id
     )
-    SELECT new_id FROM won;
+    SELECT ARRAY(TABLE swapped) INTO won;
+
+    IF cardinality(won) < cardinality(swaps) THEN
+        events := ARRAY(SELECT e FROM unnest(events) e WHERE e.append_id = ANY (won));
+    END IF;
+    INSERT INTO parley.events (log, seq, append_id, time, type, agent, actor_kind, actor, on_behalf_of, message_id, payload, body)
+    SELECT log, seq, append_id, time, type, agent, actor_kind, actor, on_behalf_of, nullif(message_id, ''), payload, nullif(body, '')
+    FROM unnest(events);
+    RETURN won;
 END
 $$;
 
@@ -159,78 +184,78 @@ CREATE TABLE parley.runners (
 );
 
 
-INSERT INTO parley.activations VALUES ('6e32c337-bede-4eff-ae60-33728fd5361d', 'po', '2027-01-02 15:43:35.792703+00');
-INSERT INTO parley.activations VALUES ('00000000-0000-4000-8000-000000000001', 'architect', '2027-01-02 15:43:35.798695+00');
+INSERT INTO parley.activations VALUES ('88a996a5-fcc2-465d-bf49-87093b9d56f3', 'po', '2027-01-02 17:03:52.795123+00');
+INSERT INTO parley.activations VALUES ('00000000-0000-4000-8000-000000000001', 'architect', '2027-01-02 17:03:52.813354+00');
 
 
-INSERT INTO parley.events VALUES ('6e32c337-bede-4eff-ae60-33728fd5361d', 1, 5436445574578074157, '2027-01-02 15:43:35.786289+00', false, 'session.activated', '', 'system', 'parley', '', NULL, '{"session":{"name":"demo","uid":"6e32c337-bede-4eff-ae60-33728fd5361d","generation":0,"project":"shop"},"interval":1}', NULL);
-INSERT INTO parley.events VALUES ('6e32c337-bede-4eff-ae60-33728fd5361d', 2, 149587669663335713, '2027-01-02 15:43:35.792703+00', false, 'queue.configured', 'po', 'system', 'parley', '', NULL, '{"queue":{"name":"","uid":"po","generation":0,"backend":"","maxPending":10}}', NULL);
-INSERT INTO parley.events VALUES ('6e32c337-bede-4eff-ae60-33728fd5361d', 3, 149587669663335713, '2027-01-02 15:43:35.792703+00', false, 'agent.activated', 'po', 'system', 'parley', '', NULL, '{}', NULL);
-INSERT INTO parley.events VALUES ('6e32c337-bede-4eff-ae60-33728fd5361d', 4, 1050840247345155877, '2027-01-02 15:43:35.793362+00', false, 'chat.message', 'po', 'user', 'ana', '', 'q1', '{"messageId":"q1"}', '\x7131');
-INSERT INTO parley.events VALUES ('6e32c337-bede-4eff-ae60-33728fd5361d', 5, 1050840247345155877, '2027-01-02 15:43:35.793362+00', false, 'chat.message_delivered', 'po', 'system', 'parley', '', NULL, '{"messageIds":["q1"],"textSeqs":[4],"turn":1,"runner":"bcd4a655-a84a-4016-ad88-cc7c8098c903"}', NULL);
-INSERT INTO parley.events VALUES ('6e32c337-bede-4eff-ae60-33728fd5361d', 6, 7375221739511000131, '2027-01-02 15:43:35.793882+00', false, 'agent.response', 'po', 'agent', 'po', '', NULL, '{"turn":1}', '\x6131');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 7, 5330293732307306483, '2027-01-02 15:43:35.794409+00', false, 'session.forked', '', 'system', 'parley', '', NULL, '{"session":{"name":"demo","uid":"00000000-0000-4000-8000-000000000001","generation":0,"project":"shop"},"interval":1,"fork":{"logID":"6e32c337-bede-4eff-ae60-33728fd5361d","seq":6}}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 1, 5436445574578074157, '2027-01-02 15:43:35.786289+00', false, 'session.activated', '', 'system', 'parley', '', NULL, '{"session":{"name":"demo","uid":"6e32c337-bede-4eff-ae60-33728fd5361d","generation":0,"project":"shop"},"interval":1}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 2, 149587669663335713, '2027-01-02 15:43:35.792703+00', false, 'queue.configured', 'po', 'system', 'parley', '', NULL, '{"queue":{"name":"","uid":"po","generation":0,"backend":"","maxPending":10}}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 3, 149587669663335713, '2027-01-02 15:43:35.792703+00', false, 'agent.activated', 'po', 'system', 'parley', '', NULL, '{}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 4, 1050840247345155877, '2027-01-02 15:43:35.793362+00', false, 'chat.message', 'po', 'user', 'ana', '', 'q1', '{"messageId":"q1"}', '\x7131');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 5, 1050840247345155877, '2027-01-02 15:43:35.793362+00', false, 'chat.message_delivered', 'po', 'system', 'parley', '', NULL, '{"messageIds":["q1"],"textSeqs":[4],"turn":1,"runner":"bcd4a655-a84a-4016-ad88-cc7c8098c903"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 6, 7375221739511000131, '2027-01-02 15:43:35.793882+00', false, 'agent.response', 'po', 'agent', 'po', '', NULL, '{"turn":1}', '\x6131');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 8, 8583023773164529837, '2027-01-02 15:43:35.796538+00', false, 'queue.configured', 'po', 'system', 'parley', '', NULL, '{"queue":{"name":"","uid":"po","generation":0,"backend":"","maxPending":10}}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 9, 6993396986121855377, '2027-01-02 15:43:35.796779+00', false, 'queue.configured', 'architect', 'system', 'parley', '', NULL, '{"queue":{"name":"","uid":"architect","generation":0,"backend":"","requiresHandoff":true,"maxPending":10}}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 10, 1844813379048225323, '2027-01-02 15:43:35.796964+00', false, 'handoff.offered', 'architect', 'user', 'ana', '', 'handoff:10', '{"handoff":"handoff:10","from":"po","to":"architect"}', '\x6472616674');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 11, 6462882032792512291, '2027-01-02 15:43:35.798029+00', false, 'handoff.superseded', 'architect', 'system', 'parley', '', NULL, '{"handoff":"handoff:10"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 12, 6462882032792512291, '2027-01-02 15:43:35.798029+00', false, 'handoff.offered', 'architect', 'user', 'ana', '', 'handoff:12', '{"handoff":"handoff:12","from":"po","to":"architect"}', '\x706c616e');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 13, 4270033413952836363, '2027-01-02 15:43:35.798695+00', false, 'handoff.accepted', 'architect', 'user', 'bob', '', NULL, '{"handoff":"handoff:12"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 14, 4270033413952836363, '2027-01-02 15:43:35.798695+00', false, 'agent.activated', 'architect', 'user', 'bob', '', NULL, '{}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 15, 4270033413952836363, '2027-01-02 15:43:35.798695+00', false, 'chat.message', 'architect', 'user', 'ana', '', 'handoff:12', '{"messageId":"handoff:12"}', '\x706c616e');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 16, 4270033413952836363, '2027-01-02 15:43:35.798695+00', false, 'chat.message_delivered', 'architect', 'system', 'parley', '', NULL, '{"messageIds":["handoff:12"],"textSeqs":[15],"turn":1,"runner":"bcd4a655-a84a-4016-ad88-cc7c8098c903"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 17, 289759890986319487, '2027-01-02 15:43:35.799079+00', false, 'turn.stopping', 'architect', 'system', 'parley', '', NULL, '{"turn":1}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 18, 289759890986319487, '2027-01-02 15:43:35.799079+00', false, 'agent.error', 'architect', 'system', 'parley', '', NULL, '{"turn":1,"reason":"TurnStopped","message":"stopped by parley"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 19, 289759890986319487, '2027-01-02 15:43:35.799079+00', false, 'queue.removed', 'architect', 'system', 'parley', '', NULL, '{}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 20, 5206949686400492331, '2027-01-02 15:43:35.79929+00', false, 'chat.message', 'po', 'user', 'app', 'zoë', 'odd', '{"messageId":"odd","language":"pt-BR"}', '\x4e554c20002c202771756f746573272c205c20616e6420f09f98800d0a');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 21, 5206949686400492331, '2027-01-02 15:43:35.79929+00', false, 'chat.message_delivered', 'po', 'system', 'parley', '', NULL, '{"messageIds":["odd"],"textSeqs":[20],"turn":2,"runner":"bcd4a655-a84a-4016-ad88-cc7c8098c903"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 22, 713625676010789497, '2027-01-02 15:43:35.799588+00', false, 'chat.message', 'po', 'user', 'ana', '', 'edited', '{"messageId":"edited"}', '\x656469746564');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 23, 713625676010789497, '2027-01-02 15:43:35.799588+00', false, 'chat.message_queued', 'po', 'system', 'parley', '', NULL, '{"messageId":"edited","position":1}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 24, 7549835465669905683, '2027-01-02 15:43:35.799764+00', false, 'chat.message', 'po', 'user', 'ana', '', 'cancelled', '{"messageId":"cancelled"}', '\x63616e63656c6c6564');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 25, 7549835465669905683, '2027-01-02 15:43:35.799764+00', false, 'chat.message_queued', 'po', 'system', 'parley', '', NULL, '{"messageId":"cancelled","position":2}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 27, 7411832184153411535, '2027-01-02 15:43:35.79993+00', false, 'chat.message_queued', 'po', 'system', 'parley', '', NULL, '{"messageId":"erased","position":3}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 28, 4571295387305899923, '2027-01-02 15:43:35.800068+00', false, 'chat.message_edited', 'po', 'user', 'ana', '', 'edited', '{"messageId":"edited"}', '\x6d656e646564');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 29, 8996366514905955577, '2027-01-02 15:43:35.800214+00', false, 'chat.message_cancelled', 'po', 'user', 'ana', '', NULL, '{"messageId":"cancelled"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 30, 8297730550113645207, '2027-01-02 15:43:35.800658+00', false, 'agent.error', 'po', 'system', 'parley', '', NULL, '{"messageId":"erased","reason":"MessageErased","message":"its text was erased before it was read"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 31, 8297730550113645207, '2027-01-02 15:43:35.800658+00', false, 'text.erased', '', 'user', 'bob', '', NULL, '{"erasure":{"messageId":"erased"}}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 26, 7411832184153411535, '2027-01-02 15:43:35.79993+00', true, 'chat.message', 'po', 'user', 'ana', '', 'erased', '{"messageId":"erased"}', NULL);
-INSERT INTO parley.events VALUES ('6e32c337-bede-4eff-ae60-33728fd5361d', 7, 7492008152846104747, '2027-01-02 15:43:35.801732+00', false, 'text.erased', '', 'user', 'bob', '', NULL, '{"erasure":{"logID":"00000000-0000-4000-8000-000000000001"}}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 32, 5548487865679902907, '2027-01-02 15:43:35.802096+00', false, 'turn.waiting', 'po', 'system', 'parley', '', NULL, '{"turn":2,"reason":"RateLimited","message":"429"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 33, 2028514931830878057, '2027-01-02 15:43:35.802411+00', false, 'turn.attached', 'po', 'system', 'parley', '', NULL, '{"turn":2,"remote":{"context":"c","task":"t"}}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 34, 1946109304496363559, '2027-01-02 15:43:35.802709+00', false, 'turn.assigned', 'po', 'system', 'parley', '', NULL, '{"turn":2,"runner":"bcd4a655-a84a-4016-ad88-cc7c8098c903","recover":true}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 35, 5169658232096942213, '2027-01-02 15:43:35.803045+00', false, 'turn.suspended', 'po', 'agent', 'po', '', NULL, '{"turn":2,"usage":{"inputTokens":3,"outputTokens":4},"approval":{"id":"approval-35","summary":"Deploy?"}}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 36, 3281289236574107751, '2027-01-02 15:43:35.803248+00', false, 'chat.message', 'po', 'user', 'ana', '', 'refused', '{"messageId":"refused","refused":true}', '\x72656675736564');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 37, 3281289236574107751, '2027-01-02 15:43:35.803248+00', false, 'agent.error', 'po', 'system', 'parley', '', NULL, '{"messageId":"refused","reason":"AwaitingApproval","message":"po is waiting for a decision; approve or deny it first"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 38, 528143505145695267, '2027-01-02 15:43:35.803592+00', false, 'turn.resumed', 'po', 'user', 'bob', '', NULL, '{"turn":2,"runner":"bcd4a655-a84a-4016-ad88-cc7c8098c903","approval":{"id":"approval-35"},"approved":true}', '\x676f');
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 39, 1023257933403201089, '2027-01-02 15:43:35.803753+00', false, 'session.configured', '', 'system', 'parley', '', NULL, '{"session":{"name":"demo","uid":"00000000-0000-4000-8000-000000000001","generation":2,"project":"shop","tokenBudget":1000}}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 40, 1023257933403201089, '2027-01-02 15:43:35.803753+00', false, 'session.reopen_refused', '', 'user', 'ana', '', NULL, '{"reason":"SessionNotClosed","message":"only a closed session can be reopened","reopenCount":1}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 41, 3930819196840281747, '2027-01-02 15:43:35.803917+00', false, 'session.closing', '', 'user', 'ana', '', NULL, '{"interval":1,"terminationReason":"Requested"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 42, 6315594884447094323, '2027-01-02 15:43:35.804178+00', false, 'turn.stopping', 'po', 'system', 'parley', '', NULL, '{"turn":2}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 43, 6315594884447094323, '2027-01-02 15:43:35.804178+00', false, 'agent.error', 'po', 'system', 'parley', '', NULL, '{"turn":2,"reason":"TurnStopped","message":"stopped by parley"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 44, 6315594884447094323, '2027-01-02 15:43:35.804178+00', false, 'session.closed', '', 'system', 'parley', '', NULL, '{"interval":1,"firstSeq":7,"terminationReason":"Deleted"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 45, 8897071936204317435, '2027-01-02 15:43:35.80478+00', false, 'session.adopted', '', 'system', 'parley', '', NULL, '{"session":{"name":"demo","uid":"next","generation":2,"project":"shop","tokenBudget":1000}}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 46, 8897071936204317435, '2027-01-02 15:43:35.80478+00', false, 'session.reopened', '', 'user', 'ana', '', NULL, '{"from":"Closed","to":"Active","interval":2,"terminationReason":"Deleted","reopenCount":1,"closedAt":"2027-01-02T15:43:35.804178Z"}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 47, 8897071936204317435, '2027-01-02 15:43:35.80478+00', false, 'execution.activated', '', 'user', 'ana', '', NULL, '{}', NULL);
-INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 48, 1514287046758677457, '2027-01-02 15:43:35.805146+00', false, 'queue.configured', 'po', 'system', 'parley', '', NULL, '{"queue":{"name":"","uid":"po","generation":0,"backend":"","maxPending":10}}', NULL);
+INSERT INTO parley.events VALUES ('88a996a5-fcc2-465d-bf49-87093b9d56f3', 1, 1876601338086999409, '2027-01-02 17:03:52.783758+00', false, 'session.activated', '', 'system', 'parley', '', NULL, '{"session":{"name":"demo","uid":"88a996a5-fcc2-465d-bf49-87093b9d56f3","generation":0,"project":"shop"},"interval":1}', NULL);
+INSERT INTO parley.events VALUES ('88a996a5-fcc2-465d-bf49-87093b9d56f3', 2, 5684912041582374663, '2027-01-02 17:03:52.795123+00', false, 'queue.configured', 'po', 'system', 'parley', '', NULL, '{"queue":{"name":"","uid":"po","generation":0,"backend":"","maxPending":10}}', NULL);
+INSERT INTO parley.events VALUES ('88a996a5-fcc2-465d-bf49-87093b9d56f3', 3, 5684912041582374663, '2027-01-02 17:03:52.795123+00', false, 'agent.activated', 'po', 'system', 'parley', '', NULL, '{}', NULL);
+INSERT INTO parley.events VALUES ('88a996a5-fcc2-465d-bf49-87093b9d56f3', 4, 3658592055943966093, '2027-01-02 17:03:52.795761+00', false, 'chat.message', 'po', 'user', 'ana', '', 'q1', '{"messageId":"q1"}', '\x7131');
+INSERT INTO parley.events VALUES ('88a996a5-fcc2-465d-bf49-87093b9d56f3', 5, 3658592055943966093, '2027-01-02 17:03:52.795761+00', false, 'chat.message_delivered', 'po', 'system', 'parley', '', NULL, '{"messageIds":["q1"],"textSeqs":[4],"turn":1,"runner":"f1b3ee3c-b1ed-4753-b0ae-0fe0e3bc984b"}', NULL);
+INSERT INTO parley.events VALUES ('88a996a5-fcc2-465d-bf49-87093b9d56f3', 6, 2978930407969013703, '2027-01-02 17:03:52.79636+00', false, 'agent.response', 'po', 'agent', 'po', '', NULL, '{"turn":1}', '\x6131');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 7, 491704579154520081, '2027-01-02 17:03:52.79693+00', false, 'session.forked', '', 'system', 'parley', '', NULL, '{"session":{"name":"demo","uid":"00000000-0000-4000-8000-000000000001","generation":0,"project":"shop"},"interval":1,"fork":{"logID":"88a996a5-fcc2-465d-bf49-87093b9d56f3","seq":6}}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 1, 1876601338086999409, '2027-01-02 17:03:52.783758+00', false, 'session.activated', '', 'system', 'parley', '', NULL, '{"session":{"name":"demo","uid":"88a996a5-fcc2-465d-bf49-87093b9d56f3","generation":0,"project":"shop"},"interval":1}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 2, 5684912041582374663, '2027-01-02 17:03:52.795123+00', false, 'queue.configured', 'po', 'system', 'parley', '', NULL, '{"queue":{"name":"","uid":"po","generation":0,"backend":"","maxPending":10}}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 3, 5684912041582374663, '2027-01-02 17:03:52.795123+00', false, 'agent.activated', 'po', 'system', 'parley', '', NULL, '{}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 4, 3658592055943966093, '2027-01-02 17:03:52.795761+00', false, 'chat.message', 'po', 'user', 'ana', '', 'q1', '{"messageId":"q1"}', '\x7131');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 5, 3658592055943966093, '2027-01-02 17:03:52.795761+00', false, 'chat.message_delivered', 'po', 'system', 'parley', '', NULL, '{"messageIds":["q1"],"textSeqs":[4],"turn":1,"runner":"f1b3ee3c-b1ed-4753-b0ae-0fe0e3bc984b"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 6, 2978930407969013703, '2027-01-02 17:03:52.79636+00', false, 'agent.response', 'po', 'agent', 'po', '', NULL, '{"turn":1}', '\x6131');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 8, 8679800891333410329, '2027-01-02 17:03:52.810668+00', false, 'queue.configured', 'po', 'system', 'parley', '', NULL, '{"queue":{"name":"","uid":"po","generation":0,"backend":"","maxPending":10}}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 9, 9093287533451214191, '2027-01-02 17:03:52.811106+00', false, 'queue.configured', 'architect', 'system', 'parley', '', NULL, '{"queue":{"name":"","uid":"architect","generation":0,"backend":"","requiresHandoff":true,"maxPending":10}}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 10, 6062684693584667037, '2027-01-02 17:03:52.811382+00', false, 'handoff.offered', 'architect', 'user', 'ana', '', 'handoff:10', '{"handoff":"handoff:10","from":"po","to":"architect"}', '\x6472616674');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 11, 890983363952840245, '2027-01-02 17:03:52.812652+00', false, 'handoff.superseded', 'architect', 'system', 'parley', '', NULL, '{"handoff":"handoff:10"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 12, 890983363952840245, '2027-01-02 17:03:52.812652+00', false, 'handoff.offered', 'architect', 'user', 'ana', '', 'handoff:12', '{"handoff":"handoff:12","from":"po","to":"architect"}', '\x706c616e');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 13, 6921983128179138849, '2027-01-02 17:03:52.813354+00', false, 'handoff.accepted', 'architect', 'user', 'bob', '', NULL, '{"handoff":"handoff:12"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 14, 6921983128179138849, '2027-01-02 17:03:52.813354+00', false, 'agent.activated', 'architect', 'user', 'bob', '', NULL, '{}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 15, 6921983128179138849, '2027-01-02 17:03:52.813354+00', false, 'chat.message', 'architect', 'user', 'ana', '', 'handoff:12', '{"messageId":"handoff:12"}', '\x706c616e');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 16, 6921983128179138849, '2027-01-02 17:03:52.813354+00', false, 'chat.message_delivered', 'architect', 'system', 'parley', '', NULL, '{"messageIds":["handoff:12"],"textSeqs":[15],"turn":1,"runner":"f1b3ee3c-b1ed-4753-b0ae-0fe0e3bc984b"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 17, 8515670264932900175, '2027-01-02 17:03:52.813726+00', false, 'turn.stopping', 'architect', 'system', 'parley', '', NULL, '{"turn":1}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 18, 8515670264932900175, '2027-01-02 17:03:52.813726+00', false, 'agent.error', 'architect', 'system', 'parley', '', NULL, '{"turn":1,"reason":"TurnStopped","message":"stopped by parley"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 19, 8515670264932900175, '2027-01-02 17:03:52.813726+00', false, 'queue.removed', 'architect', 'system', 'parley', '', NULL, '{}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 20, 6089781796135507633, '2027-01-02 17:03:52.813947+00', false, 'chat.message', 'po', 'user', 'app', 'zoë', 'odd', '{"messageId":"odd","language":"pt-BR"}', '\x4e554c20002c202771756f746573272c205c20616e6420f09f98800d0a');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 21, 6089781796135507633, '2027-01-02 17:03:52.813947+00', false, 'chat.message_delivered', 'po', 'system', 'parley', '', NULL, '{"messageIds":["odd"],"textSeqs":[20],"turn":2,"runner":"f1b3ee3c-b1ed-4753-b0ae-0fe0e3bc984b"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 22, 3757757794889303273, '2027-01-02 17:03:52.814112+00', false, 'chat.message', 'po', 'user', 'ana', '', 'edited', '{"messageId":"edited"}', '\x656469746564');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 23, 3757757794889303273, '2027-01-02 17:03:52.814112+00', false, 'chat.message_queued', 'po', 'system', 'parley', '', NULL, '{"messageId":"edited","position":1}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 24, 1722979047718971975, '2027-01-02 17:03:52.814292+00', false, 'chat.message', 'po', 'user', 'ana', '', 'cancelled', '{"messageId":"cancelled"}', '\x63616e63656c6c6564');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 25, 1722979047718971975, '2027-01-02 17:03:52.814292+00', false, 'chat.message_queued', 'po', 'system', 'parley', '', NULL, '{"messageId":"cancelled","position":2}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 27, 1137893842418440313, '2027-01-02 17:03:52.814476+00', false, 'chat.message_queued', 'po', 'system', 'parley', '', NULL, '{"messageId":"erased","position":3}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 28, 2888573808694523681, '2027-01-02 17:03:52.814618+00', false, 'chat.message_edited', 'po', 'user', 'ana', '', 'edited', '{"messageId":"edited"}', '\x6d656e646564');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 29, 2204830740224147029, '2027-01-02 17:03:52.814811+00', false, 'chat.message_cancelled', 'po', 'user', 'ana', '', NULL, '{"messageId":"cancelled"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 30, 1419087040241409875, '2027-01-02 17:03:52.815344+00', false, 'agent.error', 'po', 'system', 'parley', '', NULL, '{"messageId":"erased","reason":"MessageErased","message":"its text was erased before it was read"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 31, 1419087040241409875, '2027-01-02 17:03:52.815344+00', false, 'text.erased', '', 'user', 'bob', '', NULL, '{"erasure":{"messageId":"erased"}}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 26, 1137893842418440313, '2027-01-02 17:03:52.814476+00', true, 'chat.message', 'po', 'user', 'ana', '', 'erased', '{"messageId":"erased"}', NULL);
+INSERT INTO parley.events VALUES ('88a996a5-fcc2-465d-bf49-87093b9d56f3', 7, 7272668232515327429, '2027-01-02 17:03:52.816532+00', false, 'text.erased', '', 'user', 'bob', '', NULL, '{"erasure":{"logID":"00000000-0000-4000-8000-000000000001"}}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 32, 2983397403737249417, '2027-01-02 17:03:52.817034+00', false, 'turn.waiting', 'po', 'system', 'parley', '', NULL, '{"turn":2,"reason":"RateLimited","message":"429"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 33, 670752638339419149, '2027-01-02 17:03:52.817379+00', false, 'turn.attached', 'po', 'system', 'parley', '', NULL, '{"turn":2,"remote":{"context":"c","task":"t"}}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 34, 113639296566631719, '2027-01-02 17:03:52.817694+00', false, 'turn.assigned', 'po', 'system', 'parley', '', NULL, '{"turn":2,"runner":"f1b3ee3c-b1ed-4753-b0ae-0fe0e3bc984b","recover":true}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 35, 8423516198406658725, '2027-01-02 17:03:52.818033+00', false, 'turn.suspended', 'po', 'agent', 'po', '', NULL, '{"turn":2,"usage":{"inputTokens":3,"outputTokens":4},"approval":{"id":"approval-35","summary":"Deploy?"}}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 36, 9185018909923881327, '2027-01-02 17:03:52.818224+00', false, 'chat.message', 'po', 'user', 'ana', '', 'refused', '{"messageId":"refused","refused":true}', '\x72656675736564');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 37, 9185018909923881327, '2027-01-02 17:03:52.818224+00', false, 'agent.error', 'po', 'system', 'parley', '', NULL, '{"messageId":"refused","reason":"AwaitingApproval","message":"po is waiting for a decision; approve or deny it first"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 38, 5927884247702973951, '2027-01-02 17:03:52.818622+00', false, 'turn.resumed', 'po', 'user', 'bob', '', NULL, '{"turn":2,"runner":"f1b3ee3c-b1ed-4753-b0ae-0fe0e3bc984b","approval":{"id":"approval-35"},"approved":true}', '\x676f');
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 39, 6312601709025813289, '2027-01-02 17:03:52.818868+00', false, 'session.configured', '', 'system', 'parley', '', NULL, '{"session":{"name":"demo","uid":"00000000-0000-4000-8000-000000000001","generation":2,"project":"shop","tokenBudget":1000}}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 40, 6312601709025813289, '2027-01-02 17:03:52.818868+00', false, 'session.reopen_refused', '', 'user', 'ana', '', NULL, '{"reason":"SessionNotClosed","message":"only a closed session can be reopened","reopenCount":1}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 41, 1646004351557727927, '2027-01-02 17:03:52.819153+00', false, 'session.closing', '', 'user', 'ana', '', NULL, '{"interval":1,"terminationReason":"Requested"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 42, 2207931371354390069, '2027-01-02 17:03:52.819487+00', false, 'turn.stopping', 'po', 'system', 'parley', '', NULL, '{"turn":2}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 43, 2207931371354390069, '2027-01-02 17:03:52.819487+00', false, 'agent.error', 'po', 'system', 'parley', '', NULL, '{"turn":2,"reason":"TurnStopped","message":"stopped by parley"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 44, 2207931371354390069, '2027-01-02 17:03:52.819487+00', false, 'session.closed', '', 'system', 'parley', '', NULL, '{"interval":1,"firstSeq":7,"terminationReason":"Deleted"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 45, 7130202698804007385, '2027-01-02 17:03:52.820194+00', false, 'session.adopted', '', 'system', 'parley', '', NULL, '{"session":{"name":"demo","uid":"next","generation":2,"project":"shop","tokenBudget":1000}}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 46, 7130202698804007385, '2027-01-02 17:03:52.820194+00', false, 'session.reopened', '', 'user', 'ana', '', NULL, '{"from":"Closed","to":"Active","interval":2,"terminationReason":"Deleted","reopenCount":1,"closedAt":"2027-01-02T17:03:52.819487Z"}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 47, 7130202698804007385, '2027-01-02 17:03:52.820194+00', false, 'execution.activated', '', 'user', 'ana', '', NULL, '{}', NULL);
+INSERT INTO parley.events VALUES ('00000000-0000-4000-8000-000000000001', 48, 5556345807723996867, '2027-01-02 17:03:52.82061+00', false, 'queue.configured', 'po', 'system', 'parley', '', NULL, '{"queue":{"name":"","uid":"po","generation":0,"backend":"","maxPending":10}}', NULL);
 
 
-INSERT INTO parley.logs VALUES ('00000000-0000-4000-8000-000000000001', 'team', 48, 1514287046758677457, '2027-01-02 15:43:35+00', '6e32c337-bede-4eff-ae60-33728fd5361d', 'demo', 'shop', '2027-01-02 15:43:35.794744+00', NULL, NULL);
-INSERT INTO parley.logs VALUES ('6e32c337-bede-4eff-ae60-33728fd5361d', 'team', 7, 7492008152846104747, '2027-01-02 15:43:35+00', '6e32c337-bede-4eff-ae60-33728fd5361d', 'demo', 'shop', '2027-01-02 15:43:35.790353+00', NULL, NULL);
+INSERT INTO parley.logs VALUES ('00000000-0000-4000-8000-000000000001', 'team', 48, 5556345807723996867, '2027-01-02 17:03:50+00', '88a996a5-fcc2-465d-bf49-87093b9d56f3', 'demo', 'shop', '2027-01-02 17:03:52.809185+00', NULL, NULL);
+INSERT INTO parley.logs VALUES ('88a996a5-fcc2-465d-bf49-87093b9d56f3', 'team', 7, 7272668232515327429, '2027-01-02 17:03:50+00', '88a996a5-fcc2-465d-bf49-87093b9d56f3', 'demo', 'shop', '2027-01-02 17:03:52.793207+00', NULL, NULL);
 
 
-INSERT INTO parley.migrations VALUES (1, 0, true, '2027-01-02 15:43:35.774562');
-INSERT INTO parley.migrations VALUES (2, 1, true, '2027-01-02 15:43:35.777237');
-INSERT INTO parley.migrations VALUES (3, 2, true, '2027-01-02 15:43:35.784091');
+INSERT INTO parley.migrations VALUES (1, 0, true, '2027-01-02 17:03:52.76907');
+INSERT INTO parley.migrations VALUES (2, 1, true, '2027-01-02 17:03:52.773289');
+INSERT INTO parley.migrations VALUES (3, 2, true, '2027-01-02 17:03:52.780655');
 
 
-INSERT INTO parley.notices VALUES ('00000000-0000-4000-8000-000000000001', 44, 'team', 'demo', '{"seq":44,"time":"2027-01-02T15:43:35.804178Z","type":"session.closed","actor":{"kind":"system","name":"parley"},"payload":{"interval":1,"firstSeq":7,"terminationReason":"Deleted"}}');
-INSERT INTO parley.notices VALUES ('00000000-0000-4000-8000-000000000001', 46, 'team', 'demo', '{"seq":46,"time":"2027-01-02T15:43:35.80478Z","type":"session.reopened","actor":{"kind":"user","name":"ana"},"payload":{"from":"Closed","to":"Active","interval":2,"terminationReason":"Deleted","reopenCount":1,"closedAt":"2027-01-02T15:43:35.804178Z"}}');
+INSERT INTO parley.notices VALUES ('00000000-0000-4000-8000-000000000001', 44, 'team', 'demo', '{"seq":44,"time":"2027-01-02T17:03:52.819487Z","type":"session.closed","actor":{"kind":"system","name":"parley"},"payload":{"interval":1,"firstSeq":7,"terminationReason":"Deleted"}}');
+INSERT INTO parley.notices VALUES ('00000000-0000-4000-8000-000000000001', 46, 'team', 'demo', '{"seq":46,"time":"2027-01-02T17:03:52.820194Z","type":"session.reopened","actor":{"kind":"user","name":"ana"},"payload":{"from":"Closed","to":"Active","interval":2,"terminationReason":"Deleted","reopenCount":1,"closedAt":"2027-01-02T17:03:52.819487Z"}}');
 
 
 SELECT pg_catalog.setval('parley.migrations_id_seq', 3, true);

@@ -91,18 +91,21 @@ CREATE TABLE parley.runners (
     beat_at timestamptz NOT NULL DEFAULT now()
 );
 
--- append stores many appends in one statement, and returns the ids of those that won their log's
--- head. The first six arrays have an element per append, and the rest one per event. An append
--- with a fresh_id also loses if its log has seen that message id.
+-- A swap moves a log's head. With a fresh_id, it also loses if the log has seen that message id.
+CREATE TYPE parley.swap AS (log uuid, old_seq bigint, old_id bigint, new_seq bigint, new_id bigint, fresh_id text);
+
+CREATE TYPE parley.new_event AS (
+    log uuid, seq bigint, append_id bigint, time timestamptz, type text, agent text,
+    actor_kind text, actor text, on_behalf_of text, message_id text, payload text, body bytea
+);
+
+-- append stores many appends at once, and returns the ids of those that won their log's head. It
+-- takes arrays of rows, since an array for each column costs nearly twice as much to start on.
 --
--- It is a function so that its plan is kept behind a connection pooler too. The settings keep
--- that plan on the indexes, however small the tables were when it was made.
+-- It is a function so that its plans are kept behind a connection pooler too. The settings keep
+-- them on the indexes, however small the tables were when they were made.
 -- +goose StatementBegin
-CREATE FUNCTION parley.append(
-    log_ids uuid[], old_seqs bigint[], old_ids bigint[], new_seqs bigint[], new_ids bigint[], fresh_ids text[],
-    appends int[], seqs bigint[], times timestamptz[], types text[], agents text[],
-    actor_kinds text[], actors text[], on_behalf_ofs text[], message_ids text[], payloads text[], bodies bytea[]
-) RETURNS SETOF bigint LANGUAGE plpgsql
+CREATE FUNCTION parley.append(swaps parley.swap[], events parley.new_event[]) RETURNS bigint[] LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off
 SET enable_bitmapscan = off
@@ -110,30 +113,29 @@ SET enable_hashjoin = off
 SET enable_mergejoin = off
 SET jit = off
 AS $$
+DECLARE
+    touch timestamptz := date_bin('5 seconds', now(), 'epoch');
+    won   bigint[];
 BEGIN
-    RETURN QUERY
-    WITH won AS (
-        UPDATE parley.logs l
-        SET seq = a.new_seq, append_id = a.new_id, touched_at = date_bin('5 seconds', now(), 'epoch')
-        FROM unnest(log_ids, old_seqs, old_ids, new_seqs, new_ids, fresh_ids)
-            AS a(log, old_seq, old_id, new_seq, new_id, fresh_id)
-        WHERE l.id = a.log AND l.seq = a.old_seq AND l.append_id = a.old_id
-          AND NOT EXISTS (
+    WITH swapped AS (
+        UPDATE parley.logs l SET seq = s.new_seq, append_id = s.new_id, touched_at = touch
+        FROM unnest(swaps) s
+        WHERE l.id = s.log AND l.seq = s.old_seq AND l.append_id = s.old_id
+          AND (s.fresh_id = '' OR NOT EXISTS (
               SELECT FROM parley.events e
-              WHERE e.message_id IS NOT NULL
-                AND parley.message_key(e.log, e.message_id) = parley.message_key(a.log, nullif(a.fresh_id, ''))
-              OFFSET 0)
-        RETURNING a.new_id
-    ), stored AS (
-        INSERT INTO parley.events
-            (log, seq, append_id, time, type, agent, actor_kind, actor, on_behalf_of, message_id, payload, body)
-        SELECT log_ids[e.append], e.seq, new_ids[e.append], e.time, e.type, e.agent,
-               e.actor_kind, e.actor, e.on_behalf_of, nullif(e.message_id, ''), e.payload, nullif(e.body, '')
-        FROM unnest(appends, seqs, times, types, agents, actor_kinds, actors, on_behalf_ofs, message_ids, payloads, bodies)
-            AS e(append, seq, time, type, agent, actor_kind, actor, on_behalf_of, message_id, payload, body)
-        WHERE (new_ids[e.append] IN (SELECT new_id FROM won)) IS TRUE -- hashed, where a join would be nested loops
+              WHERE e.message_id IS NOT NULL AND parley.message_key(e.log, e.message_id) = parley.message_key(s.log, s.fresh_id)
+              OFFSET 0))
+        RETURNING s.new_id
     )
-    SELECT new_id FROM won;
+    SELECT ARRAY(TABLE swapped) INTO won;
+
+    IF cardinality(won) < cardinality(swaps) THEN
+        events := ARRAY(SELECT e FROM unnest(events) e WHERE e.append_id = ANY (won));
+    END IF;
+    INSERT INTO parley.events (log, seq, append_id, time, type, agent, actor_kind, actor, on_behalf_of, message_id, payload, body)
+    SELECT log, seq, append_id, time, type, agent, actor_kind, actor, on_behalf_of, nullif(message_id, ''), payload, nullif(body, '')
+    FROM unnest(events);
+    RETURN won;
 END
 $$;
 -- +goose StatementEnd

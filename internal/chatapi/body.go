@@ -5,13 +5,9 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strconv"
 	"sync"
-	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
 
-	strictjson "sigs.k8s.io/json"
+	"github.com/go-json-experiment/json"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/conversation"
@@ -72,54 +68,22 @@ func (b *meteredBody) Read(p []byte) (int, error) {
 }
 
 // decode takes one JSON object exactly as it was meant. It refuses unknown, repeated and miscased
-// fields, and the text that a decoder would quietly replace.
+// fields, and the broken UTF-8 and UTF-16 that encoding/json would quietly replace.
 func decode(data []byte, into any) error {
-	switch {
-	case !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return refuse(chat.Invalid, "the body must be a JSON object")
-	case !utf8.Valid(data):
-		return refuse(chat.Invalid, "the body is not valid UTF-8")
 	}
-	strict, err := strictjson.UnmarshalStrict(data, into)
-	if err == nil && len(strict) > 0 {
-		err = strict[0]
+	err := json.Unmarshal(data, into, exactFields)
+	if err == nil {
+		return nil
 	}
-	switch {
-	case err != nil:
-		return refuse(chat.Invalid, "the body cannot be read: %s", conversation.Clip(err.Error(), maxQuoted))
-	case hasLoneSurrogate(data):
-		return refuse(chat.Invalid, `the body has a \u escape that is half of a surrogate pair`)
+	if e, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(e, json.ErrUnknownName) {
+		return refuse(chat.Invalid, "the body has the unknown field %q", conversation.Clip(e.JSONPointer.LastToken(), maxQuoted))
 	}
-	return nil
+	return refuse(chat.Invalid, "the body cannot be read: %s", conversation.Clip(err.Error(), maxQuoted))
 }
 
-// hasLoneSurrogate takes valid JSON.
-func hasLoneSurrogate(data []byte) bool {
-	for {
-		at := bytes.IndexByte(data, '\\')
-		if at < 0 {
-			return false
-		}
-		data = data[at:]
-		switch first := escapedRune(data); {
-		case !utf16.IsSurrogate(first):
-			data = data[len(`\n`):]
-		case utf16.DecodeRune(first, escapedRune(data[len(`\uXXXX`):])) == unicode.ReplacementChar:
-			return true
-		default:
-			data = data[len(`\uXXXX\uXXXX`):]
-		}
-	}
-}
-
-// escapedRune reads a leading \uXXXX, and is 0 if there is none.
-func escapedRune(data []byte) rune {
-	if !bytes.HasPrefix(data, []byte(`\u`)) {
-		return 0
-	}
-	code, _ := strconv.ParseUint(string(data[len(`\u`):len(`\uXXXX`)]), 16, 16)
-	return rune(code)
-}
+var exactFields = json.RejectUnknownMembers(true)
 
 // abandonBody keeps net/http from waiting, before it sends the answer, for a body that nobody will
 // read. One that is short costs less to read than a new connection would.

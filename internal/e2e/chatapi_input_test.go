@@ -26,7 +26,7 @@ var _ = Describe("Bad input to the chat API", Label("chat"), func() {
 
 		for name, way := range s.waysIn(ctx, "app", "parley-admin") {
 			for _, c := range [][4]string{
-				{"POST", "/messages", `{"agent": "po", "text": `, "400 Invalid: .*unexpected end"},
+				{"POST", "/messages", `{"agent": "po", "text": `, "400 Invalid: .*unexpected EOF"},
 				{"POST", "/messages", `{"agent": "po", "text": "a", "sender": "bob"}`, `400 Invalid: .*unknown field "sender"`},
 				{"POST", "/messages", `{"agent": "po", "text": "a", "id": "../b"}`, "400 Invalid: id takes"},
 				{"POST", "/messages", `{"agent": "po", "text": "a", "language": "!"}`, "400 Invalid: language"},

@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"parley.dev/parley/internal/backend/exchange"
@@ -37,6 +38,9 @@ var commonHeader = http.Header{
 	"Accept":       {"application/json, " + streamType},
 	"User-Agent":   {"parley"},
 }
+
+// lenient mends what it can, because a turn that fails is not redone.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.MatchCaseInsensitiveNames(true))
 
 // An Agent is a webhook.
 type Agent struct {
@@ -61,7 +65,7 @@ func New(transport http.RoundTripper, u *url.URL, key string) (*Agent, error) {
 // Send posts the turn and reads the answer.
 func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 	turn := newRequest(x)
-	body, err := json.Marshal(turn)
+	body, err := json.Marshal(turn, lenient)
 	if err != nil {
 		return fmt.Errorf("encoding the turn: %w", err)
 	}
@@ -149,7 +153,7 @@ func drain(body io.ReadCloser) {
 }
 
 func decode(data []byte) (a answer, err error) {
-	if err := json.Unmarshal(data, &a); err != nil {
+	if err := json.Unmarshal(data, &a, lenient); err != nil {
 		return a, fmt.Errorf(`the answer is not JSON such as {"text": "Hello"} (a stream needs the type %s): %w`, streamType, err)
 	}
 	return a, nil

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -42,6 +43,10 @@ func main() {
 // run serves until ctx ends, and then for as long as it takes to drain.
 func run(ctx context.Context, o *options) error {
 	logr.FromContextOrDiscard(ctx).Info("Starting Parley", "version", version, "replica", o.replicaName)
+	// The collector works harder near the container's memory limit, unless GOMEMLIMIT says otherwise.
+	if _, err := memlimit.Set(); err != nil {
+		logr.FromContextOrDiscard(ctx).V(1).Info("Found no memory limit to keep under", "cause", err)
+	}
 	tracing, flush, err := setUpTracing(ctx, o)
 	if err != nil {
 		return err

@@ -2092,8 +2092,6 @@ spec:
             secretKeyRef:
               key: url
               name: parley-database
-        - name: GOMEMLIMIT
-          value: 900MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef:

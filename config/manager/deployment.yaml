@@ -44,8 +44,6 @@ spec:
         - name: PARLEY_DATABASE_URL
           valueFrom:
             secretKeyRef: {name: parley-database, key: url}
-        - name: GOMEMLIMIT # a little under the memory limit; change the two together
-          value: 900MiB
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef: {fieldPath: metadata.namespace}

@@ -77,15 +77,15 @@ type AgentQueueSpec struct {
 
 // Debounce delays a turn until messages stop arriving.
 //
-// +kubebuilder:validation:XValidation:rule="duration(self.maxWait) >= duration(self.quiet)",message="maxWait must be at least as long as quiet"
+// +kubebuilder:validation:XValidation:rule="!has(self.maxWait) || duration(self.maxWait) >= duration(self.quiet)",message="maxWait must be at least as long as quiet"
 type Debounce struct {
 	// quiet is how long after the newest message the turn starts.
 	// +required
 	Quiet Duration `json:"quiet"`
 
-	// maxWait is the longest that the oldest message waits for quiet.
-	// +required
-	MaxWait Duration `json:"maxWait"`
+	// maxWait is the longest that the oldest message waits for quiet. The default is five times quiet.
+	// +optional
+	MaxWait Duration `json:"maxWait,omitempty"`
 }
 
 // AgentQueueStatus is a view of one agent in the session's log.

@@ -498,7 +498,7 @@ spec:
                 properties:
                   maxWait:
                     description: maxWait is the longest that the oldest message waits
-                      for quiet.
+                      for quiet. The default is five times quiet.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -517,12 +517,11 @@ spec:
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h))+$')
                         && duration(self) > duration('0s')
                 required:
-                - maxWait
                 - quiet
                 type: object
                 x-kubernetes-validations:
                 - message: maxWait must be at least as long as quiet
-                  rule: duration(self.maxWait) >= duration(self.quiet)
+                  rule: '!has(self.maxWait) || duration(self.maxWait) >= duration(self.quiet)'
               hold:
                 description: hold keeps accepting messages and delivers none until
                   it is lifted. An open turn goes on.

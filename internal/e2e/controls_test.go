@@ -58,7 +58,7 @@ var _ = Describe("Queue controls", func() {
 	})
 
 	It("waits for a burst to end", func(ctx context.Context) {
-		configure(ctx, "{debounce: {quiet: 10m, maxWait: 10m}}")
+		configure(ctx, "{debounce: {quiet: 10m}}")
 		must(s.ana.send(ctx, "a", "a"))
 		must(s.ana.send(ctx, "b", "b"))
 		configure(ctx, "{debounce: {quiet: 1s, maxWait: 10m}}")

@@ -21,9 +21,6 @@ const (
 	shareTimeout = 2 * queryTimeout
 )
 
-// errAnswerLost means that a commit was sent, and may or may not have happened.
-var errAnswerLost = errors.New("the answer to a commit was lost")
-
 // A Head is the end of a log. AppendID is random, and tells apart two logs of one length, as after
 // the database is restored to an earlier time.
 type Head struct {
@@ -47,8 +44,6 @@ type pendingAppend struct {
 	Append
 	log      uuid.UUID
 	id       int64
-	swap     swap
-	rows     []newEvent
 	bytes    int
 	deadline time.Time
 	done     chan error
@@ -81,7 +76,10 @@ func newPendingAppend(a Append) (*pendingAppend, error) {
 	}
 	p := &pendingAppend{Append: a, log: log, done: make(chan error, 1)}
 	p.id = rand.Int64() | 1 //nolint:gosec // it need only differ from the head's other values
-	return p, p.encode()
+	for i := range a.Events {
+		p.bytes += len(a.Events[i].Payload.Text)
+	}
+	return p, nil
 }
 
 func (s *Store) commit(ctx context.Context, p *pendingAppend) error {

@@ -3,14 +3,9 @@ package eventlog
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -79,40 +74,26 @@ func (s *Store) commitTogether(ctx context.Context, pool *pgxpool.Pool, batch []
 }
 
 func (s *Store) send(ctx context.Context, pool *pgxpool.Pool, batch []*pendingAppend) (won []int64, err error) {
+	rows := spareRows.Get().(*appendRows)
+	defer spareRows.Put(rows)
+	if err := rows.encode(batch); err != nil {
+		return nil, err
+	}
 	conn, err := pool.Acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer conn.Release()
-	if err := learnTypes(ctx, conn.Conn()); err != nil {
-		return nil, err
-	}
 
-	var statements pgx.Batch
+	t := transaction{conn: conn.Conn()}
 	for _, p := range batch {
-		p.queueBefore(&statements)
+		p.queueBefore(&t)
 	}
-	swaps, events := rowsOf(batch)
-	statements.Queue(appendSQL, swaps, events).QueryRow(func(row pgx.Row) error { return row.Scan(&won) })
+	t.queueAppend(&rows.swaps, &rows.events)
 	for _, p := range batch {
-		if err := p.queueAfter(&statements, s.options); err != nil {
+		if err := p.queueAfter(&t, s.options); err != nil {
 			return nil, err
 		}
 	}
-	if err = conn.SendBatch(ctx, &statements).Close(); err == nil {
-		return won, nil
-	}
-	// The connection may have learnt its types from a database that has since been restored.
-	_ = conn.Conn().Close(ctx)
-	if rejected(err) {
-		return nil, err
-	}
-	return nil, fmt.Errorf("%w: %w", errAnswerLost, err)
-}
-
-// rejected reports whether Postgres itself refused a statement, and so rolled its transaction back.
-// Trouble with the connection (class 08) or the server (57) leaves that open.
-func rejected(err error) bool {
-	e, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && e.SeverityUnlocalized == "ERROR" && !strings.HasPrefix(e.Code, "08") && !strings.HasPrefix(e.Code, "57")
+	return t.commit(ctx)
 }

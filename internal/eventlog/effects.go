@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
-
 	"parley.dev/parley/internal/conversation"
 )
 
@@ -50,19 +48,19 @@ func (p *pendingAppend) slow() bool {
 	return last.Type == conversation.SessionForked || last.Type == conversation.TextErased
 }
 
-func (p *pendingAppend) queueBefore(b *pgx.Batch) {
+func (p *pendingAppend) queueBefore(t *transaction) {
 	if p.slow() {
-		b.Queue(lockTexts, p.Namespace)
+		t.queue(lockTexts, p.Namespace)
 	}
 	if fork := p.Events[len(p.Events)-1].Payload.Fork; fork != nil {
-		b.Queue(createFork, p.log, p.Namespace, fork.Seq, fork.LogID)
+		t.queue(createFork, p.log, p.Namespace, fork.Seq, fork.LogID)
 	} else if p.After.Seq == 0 {
-		b.Queue(createLog, p.log, p.Namespace)
+		t.queue(createLog, p.log, p.Namespace)
 	}
 }
 
-func (p *pendingAppend) queueAfter(b *pgx.Batch, o Options) error {
-	queue := func(sql string, args ...any) { b.Queue(sql, append([]any{p.log, p.id}, args...)...) }
+func (p *pendingAppend) queueAfter(t *transaction, o Options) error {
+	queue := func(sql string, args ...any) { t.queue(sql, append([]any{p.log, p.id}, args...)...) }
 	session := p.State.Session
 	for i := range p.Events {
 		switch e := &p.Events[i]; e.Type {

@@ -18,12 +18,16 @@ func erasing(x *conversation.Erasure) (sql string, args []any) {
 		return blank(`body IS NOT NULL AND (actor_kind, actor, on_behalf_of) = ($3, $4, $5) AND type <> $6`, `e.payload`),
 			[]any{string(x.Sender.Kind), x.Sender.Name, x.Sender.OnBehalfOf, string(conversation.AgentError)}
 	}
+	var detailTypes []string
+	for _, t := range conversation.DetailTypes {
+		detailTypes = append(detailTypes, string(t))
+	}
 	// What an agent wrote in a payload is in the later checkpoints too. The next load makes them again.
 	return `WITH blanked AS (` + blank(`seq = $3`, `CASE WHEN e.type = ANY($4)
 			THEN ((replace(e.payload, '\u0000', '\u0020')::jsonb - 'message') #- '{approval,summary}')::text
 			ELSE e.payload END`) + ` RETURNING e.log, e.seq, e.type)
 		DELETE FROM parley.checkpoints c USING blanked b WHERE b.type = ANY($4) AND c.log = b.log AND c.seq >= b.seq`,
-		[]any{x.Seq, conversation.DetailTypes}
+		[]any{x.Seq, detailTypes}
 }
 
 // blank erases the events of a log that meet a condition, and their copies: an event that a fork

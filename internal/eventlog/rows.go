@@ -1,10 +1,9 @@
 package eventlog
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"time"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -12,72 +11,34 @@ import (
 	"parley.dev/parley/internal/conversation"
 )
 
-const appendSQL = `SELECT parley.append($1, $2)`
-
-// A swap is a parley.swap, and a newEvent a parley.new_event, field for field.
-type (
-	swap struct {
-		Log                          pgtype.UUID
-		OldSeq, OldID, NewSeq, NewID int64
-		FreshID                      string
-	}
-	newEvent struct {
-		Log                          pgtype.UUID
-		Seq, AppendID                int64
-		Time                         time.Time
-		Type, Agent                  string
-		ActorKind, Actor, OnBehalfOf string
-		MessageID, Payload           string
-		Body                         []byte
-	}
-)
-
-// learnTypes teaches a connection the types that parley.append takes, whose ids differ between databases.
-func learnTypes(ctx context.Context, conn *pgx.Conn) error {
-	names := []string{"parley._swap", "parley._new_event"}
-	if _, known := conn.TypeMap().TypeForName(names[0]); known {
-		return nil
-	}
-	types, err := conn.LoadTypes(ctx, names)
-	conn.TypeMap().RegisterTypes(types)
-	return err
+// appendRows are the arguments of parley.append.
+type appendRows struct {
+	swaps, events rowArray
+	// payload is here only so that it is not allocated for each event.
+	payload conversation.Payload
 }
 
-func (p *pendingAppend) encode() error {
-	log := pgtype.UUID{Bytes: p.log, Valid: true}
-	p.swap = swap{log, p.After.Seq, p.After.AppendID, p.State.Seq, p.id, p.FreshID}
-	p.rows = make([]newEvent, len(p.Events))
-	for i := range p.Events {
-		e := &p.Events[i]
-		payload, err := encodePayload(e.Payload)
-		if err != nil {
-			return err
+var spareRows = sync.Pool{New: func() any { return new(appendRows) }}
+
+func (r *appendRows) encode(batch []*pendingAppend) error {
+	r.swaps.reset()
+	r.events.reset()
+	for _, p := range batch {
+		r.swaps.row().uuid(p.log).bigint(p.After.Seq).bigint(p.After.AppendID).bigint(p.State.Seq).bigint(p.id).text(p.FreshID)
+		for i := range p.Events {
+			e := &p.Events[i]
+			r.payload = e.Payload
+			r.payload.Text = ""
+			payload, err := json.Marshal(&r.payload)
+			if err != nil {
+				return fmt.Errorf("encoding an event: %w", err)
+			}
+			r.events.row().uuid(p.log).bigint(e.Seq).bigint(p.id).time(e.Time).text(string(e.Type)).text(e.Agent).
+				text(string(e.Actor.Kind)).text(e.Actor.Name).text(e.Actor.OnBehalfOf).
+				text(e.TextID()).text(string(payload)).bytea(e.Payload.Text)
 		}
-		p.rows[i] = newEvent{
-			log, e.Seq, p.id, e.Time, string(e.Type), e.Agent,
-			string(e.Actor.Kind), e.Actor.Name, e.Actor.OnBehalfOf, e.TextID(), payload, []byte(e.Payload.Text),
-		}
-		p.bytes += len(e.Payload.Text)
 	}
 	return nil
-}
-
-func rowsOf(batch []*pendingAppend) (swaps []swap, events []newEvent) {
-	swaps, events = make([]swap, len(batch)), make([]newEvent, 0, 2*len(batch))
-	for i, p := range batch {
-		swaps[i], events = p.swap, append(events, p.rows...)
-	}
-	return swaps, events
-}
-
-// encodePayload gives all of a payload but its text.
-func encodePayload(p conversation.Payload) (string, error) {
-	p.Text = ""
-	encoded, err := json.Marshal(&p)
-	if err != nil {
-		return "", fmt.Errorf("encoding an event: %w", err)
-	}
-	return string(encoded), nil
 }
 
 // eventColumns are what scanEvent takes, before a last column with the text or NULL.

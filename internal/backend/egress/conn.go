@@ -1,83 +1,61 @@
 package egress
 
 import (
-	"crypto/tls"
-	"errors"
+	"bufio"
+	"cmp"
+	"fmt"
 	"io"
+	"math"
 	"net"
-	"os"
-	"sync"
-	"sync/atomic"
-	"syscall"
+	"net/http"
 	"time"
 )
 
-// conn settles the keep-alive race, in which an agent closes an idle connection
-// just as a request is written to it. HTTP cannot tell that from an agent that
-// read the request and died, but TCP can: an orderly close acknowledges all that
-// was received before it. A reset acknowledges nothing, and so proves nothing.
+const maxHeaderBytes = 64 << 10
+
+var errHeaderTooLarge = fmt.Errorf("its headers are over %d KiB", maxHeaderBytes>>10)
+
+// A conn is an HTTP/1.1 connection, which carries one request at a time.
 type conn struct {
-	net.Conn
-	reset atomic.Bool
-
-	mu      sync.Mutex   // held while writing, so that written agrees with the kernel
-	written atomic.Int64 // bytes handed to the kernel
-
-	closing  sync.Once
-	received atomic.Pointer[int64] // bytes the peer had received when it closed; nil if unknown
+	origin origin
+	socket *socket
+	// stream is the socket, or TLS over it.
+	stream net.Conn
+	limit  io.LimitedReader
+	reader *bufio.Reader
+	writer *bufio.Writer
+	// expiry is nil until the connection is first kept.
+	expiry *time.Timer
 }
 
-func connOf(c net.Conn) *conn {
-	if secured, ok := c.(*tls.Conn); ok {
-		c = secured.NetConn()
+func newConn(o origin, s *socket, stream net.Conn) *conn {
+	c := &conn{origin: o, socket: s, stream: stream, limit: io.LimitedReader{R: stream}, writer: bufio.NewWriter(stream)}
+	c.reader = bufio.NewReader(&c.limit)
+	return c
+}
+
+// exchange writes a request, and reads as far as the end of the answer's headers.
+func (c *conn) exchange(req *http.Request) (*http.Response, error) {
+	start := c.socket.written
+	unwritten := cmp.Or(req.Write(c.writer), c.writer.Flush())
+	if unwritten != nil && c.socket.written == start {
+		return nil, unwritten
 	}
-	counted, _ := c.(*conn)
-	return counted
-}
-
-func (c *conn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	c.note(err)
-	return n, err
-}
-
-func (c *conn) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	n, err := c.Conn.Write(p)
-	c.written.Add(int64(n))
-	c.note(err)
-	return n, err
-}
-
-// note remembers any end but an orderly one.
-func (c *conn) note(err error) {
-	switch {
-	case err == nil:
-	case errors.Is(err, io.EOF), errors.Is(err, syscall.EPIPE): // the peer closed
-	case errors.Is(err, net.ErrClosed), errors.Is(err, os.ErrDeadlineExceeded): // this side did
-	default:
-		c.reset.Store(true)
-	}
-}
-
-func (c *conn) Close() error {
-	c.closing.Do(func() {
-		_ = c.SetWriteDeadline(time.Now()) // a blocked write holds the lock
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if outstanding, ok := unacknowledged(c.Conn); ok {
-			c.received.Store(new(c.written.Load() - outstanding))
+	// An agent may answer, say with 413, and close without reading the rest.
+	c.limit.N = maxHeaderBytes
+	for {
+		resp, err := http.ReadResponse(c.reader, req)
+		switch {
+		case err != nil && c.limit.N == 0:
+			return nil, errHeaderTooLarge
+		case err != nil:
+			return nil, cmp.Or(unwritten, err)
+		case resp.StatusCode >= http.StatusOK || resp.StatusCode == http.StatusSwitchingProtocols:
+			c.limit.N, resp.Close = math.MaxInt64, resp.Close || unwritten != nil
+			return resp, nil
 		}
-	})
-	return c.Conn.Close()
+	}
 }
 
-// endedBefore reports whether the connection ended without the peer receiving a byte past offset.
-func (c *conn) endedBefore(offset int64) bool {
-	if c.written.Load() == offset {
-		return true
-	}
-	received := c.received.Load()
-	return received != nil && *received <= offset && !c.reset.Load()
-}
+// abort closes the connection at once, and so ends any read or write. Any goroutine may call it.
+func (c *conn) abort() { _ = c.socket.Close() }

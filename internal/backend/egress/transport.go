@@ -1,35 +1,23 @@
 package egress
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
+	"io"
 	"net/http"
-	"net/http/httptrace"
-	"net/netip"
 	"strings"
-	"sync/atomic"
-	"syscall"
-	"time"
+	"sync"
 
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 )
 
+// The largest reply fits however it is escaped, or cut into events of a token each.
 const (
-	connectTimeout = 10 * time.Second
-
-	// A request that crosses with the agent closing an idle connection may have
-	// to fail. So Parley closes first: gunicorn waits 2 s, Node.js and uvicorn 5 s.
-	idleTimeout = 1500 * time.Millisecond
-
-	// Enough to keep every connection of a burst of turns to one agent.
-	maxIdleConns = 8192
-
-	// The largest reply fits however it is escaped, or cut into events of a token each.
 	maxBody        = 32 << 20
 	maxEventStream = 256 << 20
 )
@@ -44,12 +32,13 @@ type UnsentError struct {
 func (e *UnsentError) Error() string { return "cannot reach the agent: " + e.Err.Error() }
 func (e *UnsentError) Unwrap() error { return e.Err }
 
-// Transport is an http.RoundTripper that takes no proxy from the environment.
-// It returns any answer outside 2xx as a *StatusError, so no client built on it
+// Transport is an http.RoundTripper that sends each request at most once, and takes no proxy from
+// the environment. It returns any answer outside 2xx as a *StatusError, so no client built on it
 // follows a redirect, and every protocol fails in the same terms.
-type Transport struct {
-	base *http.Transport
-}
+//
+// net/http writes and parses the messages, in the caller's goroutine. Its own Transport would pass
+// each through two more, and may replay a request; so may its HTTP/2 client.
+type Transport struct{ pool pool }
 
 // NewTransport trusts the PEM certificates in caBundle, or the system's if it is empty.
 func NewTransport(p Policy, caBundle string) (*Transport, error) {
@@ -60,56 +49,19 @@ func NewTransport(p Policy, caBundle string) (*Transport, error) {
 			return nil, errors.New("caBundle holds no certificate; give the PEM text itself, not its base64 encoding")
 		}
 	}
-	// HTTP/2 is left out: its client replays a POST after some stream errors.
-	var http1 http.Protocols
-	http1.SetHTTP1(true)
-	return &Transport{base: &http.Transport{
-		Protocols:              &http1,
-		DialContext:            p.dial,
-		TLSClientConfig:        config,
-		TLSHandshakeTimeout:    connectTimeout,
-		IdleConnTimeout:        idleTimeout,
-		MaxIdleConnsPerHost:    maxIdleConns,
-		MaxResponseHeaderBytes: 64 << 10,
-		DisableCompression:     true,
-	}}, nil
+	return &Transport{pool{policy: p, tls: config, idleTimeout: idleTimeout, idle: map[origin][]*conn{}}}, nil
 }
 
-func (p Policy) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	// Control sees the resolved address, so DNS cannot change it after the check.
-	dialer := net.Dialer{Timeout: connectTimeout, Control: func(_, resolved string, _ syscall.RawConn) error {
-		to, err := netip.ParseAddrPort(resolved)
-		if err != nil {
-			return fmt.Errorf("%w: %w", ErrForbidden, err)
-		}
-		return p.CheckAddr(to.Addr())
-	}}
-	c, err := dialer.DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return &conn{Conn: c}, nil
-}
-
-// RoundTrip sends the request at most once, with the trace context of its ctx.
+// RoundTrip sends the request, with the trace context of its ctx.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx := req.Context()
-	var p progress
-	p.trace = httptrace.ClientTrace{GotConn: p.gotConn, WroteHeaders: p.wroteHeaders}
-	req = req.WithContext(httptrace.WithClientTrace(ctx, &p.trace))
-	if trace.SpanContextFromContext(ctx).IsValid() {
-		req.Header = req.Header.Clone()
+	if ctx := req.Context(); trace.SpanContextFromContext(ctx).IsValid() {
+		req = req.Clone(ctx)
 		propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(req.Header))
 	}
-	// Without a way to rewind the body, net/http cannot replay the request.
-	req.GetBody = nil
-
-	resp, err := t.base.RoundTrip(req)
+	resp, err := t.send(req)
 	switch {
-	case err != nil && ctx.Err() == nil && p.unsent():
-		return nil, &UnsentError{Err: err, Stale: p.reused}
 	case err != nil:
-		return nil, fmt.Errorf("the connection ended before the agent answered: %w", err)
+		return nil, err
 	case resp.StatusCode < 200 || resp.StatusCode > 299:
 		return nil, readStatusError(resp)
 	}
@@ -121,22 +73,64 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// progress records how far one request got.
-type progress struct {
-	trace  httptrace.ClientTrace
-	conn   *conn
-	offset int64 // where in the connection's bytes the request starts
-	reused bool
-	wrote  atomic.Bool
+func (t *Transport) send(req *http.Request) (*http.Response, error) {
+	ctx := req.Context()
+	c, err := t.pool.get(ctx, req.URL)
+	if err != nil {
+		if req.Body != nil {
+			_ = req.Body.Close()
+		}
+		return nil, cmp.Or[error](context.Cause(ctx), &UnsentError{Err: err})
+	}
+	b := &body{ctx: ctx, pool: &t.pool, conn: c, detach: context.AfterFunc(ctx, c.abort)}
+	start := c.socket.written
+	resp, err := c.exchange(req)
+	if err != nil {
+		defer b.Close()
+		if ctx.Err() == nil && c.socket.endedBefore(start) {
+			return nil, &UnsentError{Err: err, Stale: c.expiry != nil}
+		}
+		return nil, fmt.Errorf("the connection ended before the agent answered: %w", cmp.Or(context.Cause(ctx), err))
+	}
+	b.Reader, b.reusable = resp.Body, !resp.Close && resp.StatusCode >= http.StatusOK
+	resp.Body = b
+	return resp, nil
 }
 
-func (p *progress) gotConn(info httptrace.GotConnInfo) {
-	p.conn, p.reused = connOf(info.Conn), info.Reused
-	p.offset = p.conn.written.Load()
+// A body has its connection until it is read to its end, is closed, or its request's context ends.
+type body struct {
+	io.Reader
+	ctx      context.Context //nolint:containedctx // Read has none
+	pool     *pool
+	conn     *conn
+	reusable bool
+	detach   func() bool
+	released sync.Once
 }
 
-func (p *progress) wroteHeaders() { p.wrote.Store(true) }
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	switch {
+	case errors.Is(err, io.EOF):
+		b.release(b.reusable)
+	case err != nil:
+		err = cmp.Or(context.Cause(b.ctx), err)
+	}
+	return n, err
+}
 
-func (p *progress) unsent() bool {
-	return !p.wrote.Load() || p.conn.endedBefore(p.offset)
+// Close may be called during a Read, to end it.
+func (b *body) Close() error {
+	b.release(false)
+	return nil
+}
+
+func (b *body) release(keep bool) {
+	b.released.Do(func() {
+		if b.detach() && keep {
+			b.pool.put(b.conn)
+		} else {
+			b.conn.abort()
+		}
+	})
 }

@@ -2,7 +2,7 @@
 
 package egress
 
-import "net"
+import "syscall"
 
 // unacknowledged is known on Linux only. Elsewhere a written request counts as received.
-func unacknowledged(net.Conn) (bytes int64, ok bool) { return 0, false }
+func unacknowledged(syscall.RawConn) (bytes int64, known bool) { return 0, false }

@@ -10,10 +10,11 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
-// The agent acts on a kept connection at the last moment: after net/http has
-// chosen it, or after the request has arrived.
+// The agent acts on a kept connection at the last moment: after it has been
+// chosen, or after the request has arrived.
 func TestKeepAliveRace(t *testing.T) {
 	for _, scheme := range []string{"http", "https"} {
 		for _, c := range []struct {
@@ -34,28 +35,29 @@ func TestKeepAliveRace(t *testing.T) {
 				}))
 				defer server.Close()
 				transport, _ := NewTransport(Policy{AllowLoopback: true}, "")
-				transport.base.IdleConnTimeout = 0
+				transport.pool.idleTimeout = time.Hour
 				if scheme == "https" {
 					server.StartTLS()
-					transport.base.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
+					transport.pool.tls = server.Client().Transport.(*http.Transport).TLSClientConfig
 				} else {
 					server.Start()
 				}
 				send := func(trace *httptrace.ClientTrace) error {
 					ctx := httptrace.WithClientTrace(t.Context(), trace)
 					req, _ := http.NewRequestWithContext(ctx, http.MethodPost, server.URL, strings.NewReader("turn"))
-					req.Header.Set("Idempotency-Key", "which would have net/http send again")
 					resp, err := transport.RoundTrip(req)
 					if err != nil {
 						return err
 					}
-					return resp.Body.Close()
+					defer resp.Body.Close()
+					_, err = io.ReadAll(resp.Body)
+					return err
 				}
 				if err := send(&httptrace.ClientTrace{}); err != nil {
 					t.Fatal(err)
 				}
 
-				err := send(&httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) {
+				err := send(&httptrace.ClientTrace{WroteHeaders: func() {
 					if c.closeFirst {
 						server.CloseClientConnections()
 					}
@@ -86,7 +88,7 @@ func TestARequestWrittenAfterTheCloseWasNotReceived(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	client, err := Policy{AllowLoopback: true}.dial(t.Context(), "tcp", listener.Addr().String())
+	client, err := Policy{AllowLoopback: true}.dial(t.Context(), listener.Addr().String())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,8 +102,8 @@ func TestARequestWrittenAfterTheCloseWasNotReceived(t *testing.T) {
 	if _, err := io.WriteString(client, "turn"); err != nil {
 		t.Fatal(err)
 	}
-	_ = client.Close()
-	if !connOf(client).endedBefore(0) {
+	defer client.Close()
+	if !client.endedBefore(0) {
 		t.Error("the request counts as received")
 	}
 }

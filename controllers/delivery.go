@@ -48,10 +48,10 @@ type deliveryReconciler struct {
 func setupDelivery(mgr manager.Manager, o Options) error {
 	r := &deliveryReconciler{o, mgr.GetClient(), mgr.GetLogger().WithValues("controller", "delivery")}
 	// The queue is made here so that it keeps what comes due before the controller starts. It is a
-	// plain one, since the priority queue passes each key through two more goroutines.
-	queue := workqueue.NewTypedRateLimitingQueueWithConfig(
-		workqueue.NewTypedItemExponentialFailureRateLimiter[delivery](5*time.Millisecond, maxDeliveryBackoff),
-		workqueue.TypedRateLimitingQueueConfig[delivery]{Name: "delivery"})
+	// plain one, since the priority queue passes each key through two more goroutines, and it has no
+	// metrics of its own, since parley_handover_duration_seconds covers the wait in it.
+	queue := workqueue.NewTypedRateLimitingQueue(
+		workqueue.NewTypedItemExponentialFailureRateLimiter[delivery](5*time.Millisecond, maxDeliveryBackoff))
 	o.Runner.OnDue(func(ref engine.Ref, agent string) { queue.Add(delivery{ref, agent}) })
 
 	_, err := controller.NewTyped("delivery", mgr, controller.TypedOptions[delivery]{

@@ -12,9 +12,6 @@ import (
 // Send does a send, and returns the message as the log has it, with its present fate. A message that
 // is refused on record comes with an error too.
 func (e *Engine) Send(ctx context.Context, ref Ref, c conversation.Send) (conversation.Entry, error) {
-	if r := c.Check(); r != nil {
-		return conversation.Entry{}, r
-	}
 	if trace.SpanContextFromContext(ctx).IsSampled() {
 		headers := propagation.MapCarrier{}
 		propagation.TraceContext{}.Inject(ctx, headers)

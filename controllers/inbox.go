@@ -27,11 +27,23 @@ type receipt struct {
 	why             *conversation.Refusal
 	refused, astray bool
 
-	uid types.UID
-	ref engine.Ref
+	uid   types.UID
+	ref   engine.Ref
+	agent string
 }
 
 func (r receipt) settled() bool { return r.seq > 0 || r.refused }
+
+// noteAnswer saves searching the log for the usual fate. Any other may quote text that can be erased.
+func (r *receipt) noteAnswer(id string, events []conversation.Event) {
+	fate := r.fate
+	for i := 0; i < len(events) && !fate.Final(); i++ {
+		fate.Settle(r.agent, id, &events[i])
+	}
+	if fate.Phase == conversation.Answered {
+		r.fate = fate
+	}
+}
 
 // An inbox passes receipts to the Message reconciler, and wakes it when a fate changes. It saves work
 // and no more: a new leader sends every unfinished Message again, and the log gives the same answers.
@@ -69,7 +81,7 @@ func (in *inbox) receipt(m *v1alpha1.Message) (receipt, bool) {
 // put files a receipt. One that is settled is never replaced by a wait.
 func (in *inbox) put(m *v1alpha1.Message, r receipt) {
 	key := request(m.Namespace, m.Name)
-	r.uid, r.ref = m.UID, objects.TiedTo(m)
+	r.uid, r.ref, r.agent = m.UID, objects.TiedTo(m), m.Spec.Agent
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if was := in.receipts[key]; was != nil && was.uid == r.uid && !r.settled() && (was.settled() || *was.why == *r.why) {
@@ -130,6 +142,7 @@ func (in *inbox) observe(c engine.Change) {
 	for key, r := range in.open[c.Ref] {
 		switch fate, open := c.State.Fate(r.seq); {
 		case !open:
+			r.noteAnswer(key.Name, c.Events)
 			in.close(c.Ref, key)
 			in.messages.wake(key)
 		case fate != r.fate:

@@ -90,10 +90,15 @@ func (r messageReconciler) account(ctx context.Context, m *v1alpha1.Message, rec
 	case receipt.refused:
 		a.Fate = conversation.Fate{Phase: conversation.Refused, Reason: receipt.why.Reason, Message: receipt.why.Message}
 		a.erased, err = r.senderErased(ctx, ref, m, state)
-	case open && state.ErasedSeq < receipt.seq:
+	case state.ErasedSeq < receipt.seq && open:
 		a.Fate = fate
+	case state.ErasedSeq < receipt.seq && receipt.fate.Phase == conversation.Answered:
+		a.Fate = receipt.fate
 	default:
 		err = r.readFate(ctx, ref, m, a)
+	}
+	if err == nil && a.ReplySeq > 0 {
+		a.reply, err = r.readText(ctx, ref, a.ReplySeq)
 	}
 	if err == nil && m.Spec.Cancelled && a.Phase != conversation.Cancelled {
 		a.uncancelled, err = r.whyUncancelled(ctx, ref, m, a)
@@ -110,14 +115,16 @@ func (r messageReconciler) readFate(ctx context.Context, ref engine.Ref, m *v1al
 	if entry == nil {
 		return conversation.NoSuchMessage(m.Name) // the database went back in time
 	}
-	if a.Fate, a.erased = *entry.Fate, entry.Payload.Erased; a.ReplySeq == 0 {
-		return nil
+	a.Fate, a.erased = *entry.Fate, entry.Payload.Erased
+	return nil
+}
+
+func (r messageReconciler) readText(ctx context.Context, ref engine.Ref, seq int64) (string, error) {
+	events, err := r.Engine.Texts(ctx, ref, seq)
+	if err != nil {
+		return "", err
 	}
-	reply, err := r.Engine.Texts(ctx, ref, a.ReplySeq)
-	if err == nil {
-		a.reply = reply[0].Payload.Text
-	}
-	return err
+	return events[0].Payload.Text, nil
 }
 
 // senderErased reports whether everything by a Message's sender was erased since it arrived. It is

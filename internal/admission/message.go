@@ -5,9 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/objects"
@@ -42,7 +44,18 @@ func (v *reviewer) message(ctx context.Context, r messageRequest) (patch, error)
 			return nil, fmt.Errorf("reading the Message's Session: %w", err)
 		}
 	}
-	return append(setOwners(m), set("/spec/sender", m.Spec.Sender), set("/spec/stamp", m.Spec.Stamp)), nil
+	changes := append(setOwners(m), set("/spec/sender", m.Spec.Sender), set("/spec/stamp", m.Spec.Stamp))
+	if r.creates() && !serverSideApplied(m) {
+		// The API server then tracks no field managers for it, which is a third of what it costs there.
+		changes = append(changes, set("/metadata/managedFields", []metav1.ManagedFieldsEntry{}))
+	}
+	return changes, nil
+}
+
+func serverSideApplied(m *v1alpha1.Message) bool {
+	return slices.ContainsFunc(m.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
+		return e.Operation == metav1.ManagedFieldsOperationApply
+	})
 }
 
 // messageStamp keeps the stamp of a restored Message, so that it finds itself in its log and has the

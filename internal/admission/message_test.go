@@ -27,6 +27,19 @@ var _ = Describe("a Message", func() {
 	})
 	cancels := func(ctx context.Context) []conversation.Event { return events(ctx, s, conversation.MessageCancelled) }
 
+	It("has field managers only once it is applied server-side, and can be cancelled that way", func(ctx context.Context) {
+		apply := func(name, more string) []metav1.ManagedFieldsEntry {
+			u := manifest("Message", "{session: "+s.Name+", agent: po, text: Hello"+more+"}")
+			u.SetName(name)
+			Expect(ana.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(u), client.FieldOwner("gitops"))).To(Succeed())
+			return u.GetManagedFields()
+		}
+		Expect(current(ctx, m)()).To(HaveField("ManagedFields", BeEmpty()))
+		Expect(apply(m.Name+"-applied", "")).To(ContainElement(HaveField("Manager", "gitops")))
+		Expect(apply(m.Name, ", cancelled: true")).To(ContainElement(HaveField("Manager", "gitops")))
+		await(ctx, m, v1alpha1.MessageCancelled)
+	})
+
 	Describe("is stamped", func() {
 		It("with its sender, its log and its owner", func() {
 			Expect(m.Spec.Sender).To(Equal("ana"))

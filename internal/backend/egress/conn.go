@@ -8,6 +8,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -23,13 +24,12 @@ type conn struct {
 	stream net.Conn
 	limit  io.LimitedReader
 	reader *bufio.Reader
-	writer *bufio.Writer
 	// expiry is nil until the connection is first kept.
 	expiry *time.Timer
 }
 
 func newConn(o origin, s *socket, stream net.Conn) *conn {
-	c := &conn{origin: o, socket: s, stream: stream, limit: io.LimitedReader{R: stream}, writer: bufio.NewWriter(stream)}
+	c := &conn{origin: o, socket: s, stream: stream, limit: io.LimitedReader{R: stream}}
 	c.reader = bufio.NewReader(&c.limit)
 	return c
 }
@@ -37,7 +37,7 @@ func newConn(o origin, s *socket, stream net.Conn) *conn {
 // exchange writes a request, and reads as far as the end of the answer's headers.
 func (c *conn) exchange(req *http.Request) (*http.Response, error) {
 	start := c.socket.written
-	unwritten := cmp.Or(req.Write(c.writer), c.writer.Flush())
+	unwritten := c.write(req)
 	if unwritten != nil && c.socket.written == start {
 		return nil, unwritten
 	}
@@ -55,6 +55,19 @@ func (c *conn) exchange(req *http.Request) (*http.Response, error) {
 			return resp, nil
 		}
 	}
+}
+
+// writers are large, so that a long history takes few system calls, and shared, so that an open turn holds none.
+var writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64<<10) }}
+
+func (c *conn) write(req *http.Request) error {
+	w := writers.Get().(*bufio.Writer)
+	defer writers.Put(w)
+	w.Reset(c.stream)
+	if err := req.Write(w); err != nil {
+		return err
+	}
+	return w.Flush()
 }
 
 // abort closes the connection at once, and so ends any read or write. Any goroutine may call it.

@@ -35,9 +35,8 @@ type session struct {
 	state *conversation.State
 	// doubtful means that an append failed, so the log may be ahead.
 	doubtful bool
-	// recent are the last events, with their texts. They are kept only for followers.
-	recent  []conversation.Event
-	history history
+	recent   recent
+	history  history
 
 	// The cache's lock guards the rest.
 	users   int
@@ -111,7 +110,7 @@ func (e *Engine) close(s *session) {
 }
 
 func (s *session) size() int {
-	n := sessionBytes + s.history.bytes + sizeOf(s.recent)
+	n := sessionBytes + s.history.bytes + s.recent.size()
 	if s.state == nil {
 		return n
 	}
@@ -127,13 +126,6 @@ func (s *session) size() int {
 func textBytes(messages []conversation.Message) (n int) {
 	for i := range messages {
 		n += len(messages[i].Text.Body)
-	}
-	return n
-}
-
-func sizeOf(events []conversation.Event) (n int) {
-	for i := range events {
-		n += eventBytes + len(events[i].Payload.Text)
 	}
 	return n
 }

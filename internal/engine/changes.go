@@ -15,8 +15,6 @@ const (
 	// catchUpDelay lets another replica's appends gather, unless somebody here is waiting for them.
 	catchUpDelay   = 100 * time.Millisecond
 	catchUpWorkers = 4
-	// recentBytes is how much of a followed log's end is served from memory.
-	recentBytes = 8 << 10
 )
 
 // A Change is this replica learning a log's state: by appending, by catching up with another
@@ -47,14 +45,11 @@ func (e *Engine) advance(s *session, head eventlog.Head, state *conversation.Sta
 		s.recent, s.history = nil, history{}
 	}
 
-	if e.cache.wake(s) && events != nil {
-		s.recent = slices.Concat(s.recent, events)
-		for sizeOf(s.recent) > recentBytes {
-			s.recent = s.recent[1:]
-		}
-	} else {
-		s.recent = nil
+	room := s.history.limit / recentShare
+	if followed := e.cache.wake(s); followed {
+		room = max(room, recentBytes)
 	}
+	s.recent = s.recent.with(events, room)
 	for _, f := range *e.observers.Load() {
 		f(Change{Ref: s.ref, Before: before, State: state, Events: events})
 	}

@@ -39,7 +39,7 @@ func (e *Engine) history(ctx context.Context, ref Ref, last int64, limit int) ([
 		return nil, err
 	}
 	err = e.load(ctx, s, false)
-	state, kept := s.state, s.history
+	state, kept, recent := s.state, s.history, s.recent
 	if e.close(s); err != nil {
 		return nil, err
 	}
@@ -47,9 +47,11 @@ func (e *Engine) history(ctx context.Context, ref Ref, last int64, limit int) ([
 		kept = history{}
 	}
 
-	newer, whole, err := e.utterances(ctx, ref, kept.last+1, last, limit)
-	if err != nil {
-		return nil, err
+	newer, whole := recent.utterances(kept.last+1, last)
+	if !whole {
+		if newer, whole, err = e.utterances(ctx, ref, kept.last+1, last, limit); err != nil {
+			return nil, err
+		}
 	}
 	if whole {
 		newer = slices.Concat(kept.utterances, newer)

@@ -61,6 +61,34 @@ var _ = Describe("Reading", func() {
 		}
 	})
 
+	It("keeps its history true from turn to turn, and reads none that it wrote itself", func(ctx context.Context) {
+		const bytes = 128 << 10
+		other, conn := startDeaf(url), connect(ctx, url)
+		next := func(id, reply string, meanwhile func()) {
+			GinkgoHelper()
+			must(one.Send(ctx, ref, message(id, id)))
+			meanwhile()
+			one.reply(ctx, ref, reply)
+			Expect(history(ctx, one, ref, bytes)).To(Equal(history(ctx, startDeaf(url), ref, bytes)), id)
+		}
+		must(one.Send(ctx, ref, message("first", "first")))
+		next("plain", "a", func() {})
+		next("edited", "b", func() { must(one.Do(ctx, ref, conversation.Edit{ID: "edited", By: ana, Text: "mended"})) })
+		next("merged", "c", func() { must(one.Send(ctx, ref, message("also", "also"))) })
+		next("long", strings.Repeat("d", bytes/2), func() {})
+		next("shared", "e", func() { must(other.Send(ctx, ref, message("elsewhere", "elsewhere"))) })
+		next("erasing", "f", func() {
+			must(one.Do(ctx, ref, conversation.Erase{Erasure: conversation.Erasure{MessageID: "shared"}, By: ana}))
+		})
+		next("warming", "g", func() {})
+		next("warm", "h", func() {})
+
+		must(one.Send(ctx, ref, message("last", "last")))
+		one.reply(ctx, ref, "i")
+		must(conn.Exec(ctx, `UPDATE parley.events SET body = 'from the database' WHERE body IN ('warm', 'i')`))
+		Expect(history(ctx, one, ref, bytes)).To(ContainElements("mended", "[erased]", "warm", "i"))
+	})
+
 	It("finds a fate and an edit beyond the end of a transcript's page", func(ctx context.Context) {
 		must(one.Send(ctx, ref, message("first", "hello")))
 		sent := must(one.Send(ctx, ref, message("second", "typo")))

@@ -170,7 +170,7 @@ func (r queueReconciler) vacate(ctx context.Context, session *v1alpha1.Session, 
 		return err
 	}
 	_, err = r.Engine.Do(ctx, objects.Ref(session),
-		conversation.Leave{SessionUID: string(session.UID), Agent: q.Agent, QueueUID: q.Settings.UID})
+		conversation.RemoveQueue{SessionUID: string(session.UID), Agent: q.Agent, QueueUID: q.Settings.UID})
 	return err
 }
 

@@ -86,7 +86,7 @@ func (r queueReconciler) admit(ctx context.Context, session *v1alpha1.Session, s
 		wait := overRate[m.Spec.Sender]
 		if wait == nil {
 			wait = r.send(ctx, ref, m)
-			due = earliest(due, r.retryAt(ctx, ref, m, wait))
+			due = conversation.Earliest(due, r.retryAt(ctx, ref, m, wait))
 		}
 		if conversation.ReasonOf(wait) == conversation.TooManyRefusals {
 			overRate[m.Spec.Sender] = wait

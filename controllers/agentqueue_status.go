@@ -38,7 +38,7 @@ func showQueue(queue *v1alpha1.AgentQueue, s *conversation.State) {
 	}
 
 	c := queueConditions(queue)
-	why, message := activity(s, q)
+	why, message := busyReason(s, q)
 	c.set(v1alpha1.ConditionBusy, q.Turn != nil, why, message)
 	if q.Turn.Suspended() {
 		status.Approval = &v1alpha1.Approval{ID: q.Turn.Approval.ID, Summary: q.Turn.Approval.Summary}
@@ -53,21 +53,17 @@ func showQueue(queue *v1alpha1.AgentQueue, s *conversation.State) {
 	}
 }
 
-// activity says what an agent's open turn is at or, with none, what keeps one from starting.
-func activity(s *conversation.State, q *conversation.Queue) (conversation.Reason, string) {
-	switch t := q.Turn; {
+// busyReason says what an agent's open turn is at or, with none, what keeps one from starting.
+func busyReason(s *conversation.State, q *conversation.Queue) (conversation.Reason, string) {
+	switch t, barred := q.Turn, s.Barred(q); {
 	case t.Suspended():
 		return conversation.AwaitingApproval, fmt.Sprintf("turn %d waits for a decision on %s", t.Number, t.Approval.ID)
 	case t != nil && t.Waiting != nil:
 		return t.Waiting.Reason, t.Waiting.Message
 	case t != nil:
 		return conversation.TurnInProgress, fmt.Sprintf("turn %d is open", t.Number)
-	case s.Phase != conversation.Active:
-		return conversation.SessionClosed, "pending messages wait for the session to be reopened"
-	case !q.Active():
-		return conversation.AgentNotActive, "the agent takes part once a handoff to it is accepted"
-	case s.BudgetSpent():
-		return conversation.BudgetExhausted, "pending messages wait for the session's tokenBudget to be raised"
+	case barred != nil:
+		return barred.Reason, barred.Message
 	case q.Settings.Hold:
 		return held, "pending messages wait for hold to be lifted"
 	}

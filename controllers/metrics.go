@@ -41,7 +41,7 @@ func backlogOf(s *conversation.State) (b backlog) {
 		q := &s.Queues[i]
 		b.messages += len(q.Pending)
 		if len(q.Pending) > 0 && !q.Settings.Hold && !q.Turn.Suspended() && !s.BudgetSpent() {
-			b.oldest = earliest(b.oldest, q.Pending[0].SentAt)
+			b.oldest = conversation.Earliest(b.oldest, q.Pending[0].SentAt)
 		}
 	}
 	return b
@@ -81,7 +81,7 @@ func (g *pendingGauges) Collect(out chan<- prometheus.Metric) {
 	all := backlog{oldest: now}
 	g.mu.Lock()
 	for _, b := range g.logs {
-		all.messages, all.oldest = all.messages+b.messages, earliest(all.oldest, b.oldest)
+		all.messages, all.oldest = all.messages+b.messages, conversation.Earliest(all.oldest, b.oldest)
 	}
 	g.mu.Unlock()
 	out <- prometheus.MustNewConstMetric(pendingDesc, prometheus.GaugeValue, float64(all.messages))

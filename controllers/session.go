@@ -49,7 +49,7 @@ func (r sessionReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 	d, err := r.converge(ctx, session)
 	state := cmp.Or(d.State, &conversation.State{})
 	woken := r.wakeMembers(ctx, req.NamespacedName, state)
-	return r.result(earliest(d.Due, r.reopenEnds(state)), err, woken, r.report(ctx, session, state, err))
+	return r.result(conversation.Earliest(d.Due, r.reopenEnds(state)), err, woken, r.report(ctx, session, state, err))
 }
 
 // converge records what the spec asks for, and then what the clocks do.

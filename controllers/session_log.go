@@ -93,7 +93,7 @@ func (r sessionReconciler) release(ctx context.Context, session *v1alpha1.Sessio
 		return err
 	}
 	ref := objects.Ref(session)
-	d, err := r.Engine.Do(ctx, ref, conversation.Release{SessionUID: string(session.UID)})
+	d, err := r.Engine.Do(ctx, ref, conversation.DeleteSession{SessionUID: string(session.UID)})
 	if err != nil || session.Spec.DeletionPolicy != v1alpha1.DeletionPurge {
 		return err
 	}

@@ -123,7 +123,7 @@ func (l *leader) result(due time.Time, errs ...error) (reconcile.Result, error) 
 		case err == nil, conversation.ReasonOf(err) != "":
 		case errors.Is(err, eventlog.ErrUnavailable) && l.Store.Available() != nil:
 		case passing(err):
-			due = earliest(due, time.Now().Add(100*time.Millisecond))
+			due = conversation.Earliest(due, time.Now().Add(100*time.Millisecond))
 		default:
 			return reconcile.Result{}, err
 		}
@@ -136,12 +136,4 @@ func requeueAt(due time.Time) reconcile.Result {
 		return reconcile.Result{}
 	}
 	return reconcile.Result{RequeueAfter: max(time.Until(due), time.Nanosecond)}
-}
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

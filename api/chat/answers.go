@@ -98,8 +98,8 @@ type QueueView struct {
 	Busy      bool `json:"busy"`
 	Suspended bool `json:"suspended"`
 	Full      bool `json:"full"`
-	// Queues means that a message sent now would wait.
-	Queues bool `json:"queues"`
+	// WouldQueue means that a message sent now would wait.
+	WouldQueue bool `json:"wouldQueue"`
 	// Continuable means that the last turn was cut short and can be continued now.
 	Continuable bool `json:"continuable"`
 	// CannotSend is the refusal that a message sent now would get, or nil.

@@ -63,7 +63,7 @@ const (
 	AgentResponded      = conversation.AgentResponded
 	AgentError          = conversation.AgentError
 	TurnWaiting         = conversation.TurnWaiting
-	TurnAttached        = conversation.TurnAttached
+	RemoteRecorded      = conversation.RemoteRecorded
 	TurnAssigned        = conversation.TurnAssigned
 	TurnStopping        = conversation.TurnStopping
 	TurnSuspended       = conversation.TurnSuspended

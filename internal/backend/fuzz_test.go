@@ -72,8 +72,8 @@ func fuzzStream(f *testing.F, d *dialect, connect func(http.RoundTripper) sender
 		read := func(stream string) (reply string, ok bool) {
 			agent := &recording{dialect: d, stream: stream}
 			x := &exchange.Exchange{
-				Prompt: conversation.Prompt{Text: "Hi"},
-				Attach: func(context.Context, conversation.Remote) error { return nil },
+				Prompt:       conversation.Prompt{Text: "Hi"},
+				RecordRemote: func(context.Context, conversation.Remote) error { return nil },
 			}
 			err := connect(agent).Send(t.Context(), x)
 			if agent.calls != 1 {

@@ -50,8 +50,8 @@ type Call struct {
 	// Waiting is told why a call had no effect and will be repeated, and ("", "")
 	// once it is under way again. It is never called concurrently with itself.
 	Waiting func(reason conversation.Reason, message string)
-	// Attach is told the remote task as soon as it is known.
-	Attach func(ctx context.Context, r conversation.Remote) error
+	// RecordRemote is told the remote task as soon as it is known.
+	RecordRemote func(ctx context.Context, r conversation.Remote) error
 }
 
 // A Pool runs calls, any number at once.

@@ -74,7 +74,7 @@ func (r *run) over(ctx context.Context) bool {
 
 // attempt reads the AgentBackend anew, so that mending it rescues a waiting turn.
 func (r *run) attempt(ctx context.Context) error {
-	r.x = exchange.Exchange{Namespace: r.Namespace, Session: r.Session, LogID: r.LogID, Delta: r.Delta, Attach: r.Attach}
+	r.x = exchange.Exchange{Namespace: r.Namespace, Session: r.Session, LogID: r.LogID, Delta: r.Delta, RecordRemote: r.RecordRemote}
 	t, err := r.pool.target(ctx, client.ObjectKey{Namespace: r.Namespace, Name: r.Backend})
 	if err != nil {
 		return err

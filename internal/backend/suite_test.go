@@ -136,7 +136,7 @@ func (t *turn) call() backend.Call {
 		},
 		Delta:   func(text string) { t.deltas.add(text) },
 		Waiting: func(reason conversation.Reason, _ string) { t.waits.add(reason) },
-		Attach: func(_ context.Context, r conversation.Remote) error {
+		RecordRemote: func(_ context.Context, r conversation.Remote) error {
 			t.attached.add(r)
 			return nil
 		},

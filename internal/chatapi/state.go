@@ -52,7 +52,7 @@ func derive(s *conversation.State, elsewhere conversation.Elsewhere, now time.Ti
 		fate, _ := send.State.Fate(s.Seq + 1)
 		d.Queues[queue.Agent] = chat.QueueView{
 			Active: queue.Active(), Busy: queue.Turn != nil, Suspended: queue.Turn.Suspended(), Full: queue.Full(),
-			Queues: fate.Phase == conversation.Queued, CannotSend: send.Refusal,
+			WouldQueue: fate.Phase == conversation.Queued, CannotSend: send.Refusal,
 			Continuable: conversation.Decide(s, moment, conversation.Continue{Agent: queue.Agent, By: anyone}).Refusal == nil,
 		}
 	}

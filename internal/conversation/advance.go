@@ -89,15 +89,23 @@ func (d *Decision) advanceQueue(agent string) {
 	}
 }
 
-func (d *Decision) mayStart(q *Queue) *Refusal {
-	if r := d.State.takesConversation(); r != nil {
+// Barred says why the session lets the agent start no turn, or is nil.
+func (s *State) Barred(q *Queue) *Refusal {
+	switch r := s.takesConversation(); {
+	case r != nil:
 		return r
-	}
-	switch {
 	case !q.Active():
 		return notActive(q, q.Agent)
-	case d.State.BudgetSpent():
-		return d.State.budgetExhausted()
+	case s.BudgetSpent():
+		return s.budgetExhausted()
+	}
+	return nil
+}
+
+func (d *Decision) mayStart(q *Queue) *Refusal {
+	switch r := d.State.Barred(q); {
+	case r != nil:
+		return r
 	case q.Settings.Hold:
 		return Refuse(TurnInProgress, "%s's queue is on hold; try again when that is lifted", q.Agent)
 	case d.Runner == "":

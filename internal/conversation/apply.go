@@ -22,7 +22,7 @@ func (s *State) Apply(e *Event) {
 		} else {
 			s.applyMessage(e)
 		}
-	case TurnWaiting, TurnAttached, TurnAssigned, TurnStopping, TurnSuspended, TurnResumed:
+	case TurnWaiting, RemoteRecorded, TurnAssigned, TurnStopping, TurnSuspended, TurnResumed:
 		s.applyTurn(e)
 	case QueueConfigured, QueueRemoved, AgentActivated:
 		s.applyQueue(e)
@@ -91,7 +91,7 @@ func (s *State) applyTurn(e *Event) {
 		if t.Waiting = nil; p.Reason != "" {
 			t.Waiting = &Refusal{p.Reason, p.Message}
 		}
-	case TurnAttached:
+	case RemoteRecorded:
 		t.Recoverable, t.Waiting, q.Remote = true, nil, *p.Remote
 	case TurnAssigned:
 		t.Runner, t.Run, t.Waiting = p.Runner, e.Seq, nil

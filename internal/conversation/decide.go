@@ -62,10 +62,16 @@ func (d *Decision) reached(t time.Time) bool {
 	if !d.Now.Before(t) {
 		return true
 	}
-	if d.Due.IsZero() || t.Before(d.Due) {
-		d.Due = t
-	}
+	d.Due = Earliest(d.Due, t)
 	return false
+}
+
+// Earliest is the sooner of two times that are due. As in a [Decision], zero means never.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
 }
 
 func latest(t time.Time, others ...time.Time) time.Time {

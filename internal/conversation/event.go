@@ -57,8 +57,8 @@ const (
 	AgentError EventType = "agent.error"
 	// TurnWaiting has turn, and the reason and message why its call waits; none once it goes on.
 	TurnWaiting EventType = "turn.waiting"
-	// TurnAttached has turn and remote.
-	TurnAttached EventType = "turn.attached"
+	// RemoteRecorded has turn and remote.
+	RemoteRecorded EventType = "turn.remote_recorded"
 	// TurnAssigned hands an open turn to another runner. It has turn, runner and recover.
 	TurnAssigned EventType = "turn.assigned"
 	// TurnStopping asks the runner to end its turn. It has turn.

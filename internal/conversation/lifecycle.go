@@ -121,12 +121,12 @@ func (s *State) mayExecute() *Refusal {
 	return s.takesConversation()
 }
 
-// Release closes the log of a Session that is being deleted. Its pending messages stay pending.
-type Release struct {
+// DeleteSession closes the log of a Session that is being deleted. Its pending messages stay pending.
+type DeleteSession struct {
 	SessionUID string
 }
 
-func (c Release) decide(d *Decision) *Refusal { //nolint:unparam // it is a Command
+func (c DeleteSession) decide(d *Decision) *Refusal { //nolint:unparam // it is a Command
 	if d.State.ownedBy(c.SessionUID) == nil {
 		d.closeNow(Deleted, system)
 	}

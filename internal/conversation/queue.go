@@ -88,14 +88,14 @@ func (c Configure) decide(d *Decision) *Refusal {
 	return nil
 }
 
-// Leave records that an AgentQueue was deleted by itself, and not along with its session.
-type Leave struct {
+// RemoveQueue records that an AgentQueue was deleted by itself, and not along with its session.
+type RemoveQueue struct {
 	SessionUID string
 	Agent      string
 	QueueUID   string
 }
 
-func (c Leave) decide(d *Decision) *Refusal {
+func (c RemoveQueue) decide(d *Decision) *Refusal {
 	if r := d.State.ownedBy(c.SessionUID); r != nil {
 		return r
 	}

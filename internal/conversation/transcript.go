@@ -18,22 +18,22 @@ var transcriptTypes = []EventType{
 	SessionEnded, SessionReopened, SessionForked,
 }
 
-// A Transcript is any stretch of a log as people read it, with each message's fate as of one State.
+// A Transcriber writes any stretch of a log as people read it, with each message's fate as of one State.
 //
 // Add the stretch's events. A fate may lie beyond it, so then Settle the events that follow, for as
 // long as the transcript is Unsettled.
-type Transcript struct {
+type Transcriber struct {
 	Entries []Entry
 
 	state *State
 	open  []int // entries whose fate is still being looked for
 }
 
-// NewTranscript starts a transcript with the fates that hold in s.
-func NewTranscript(s *State) *Transcript { return &Transcript{state: s} }
+// NewTranscriber starts a transcript with the fates that hold in s.
+func NewTranscriber(s *State) *Transcriber { return &Transcriber{state: s} }
 
 // Add takes the stretch's next event.
-func (t *Transcript) Add(e *Event) {
+func (t *Transcriber) Add(e *Event) {
 	t.Settle(e)
 	if !slices.Contains(transcriptTypes, e.Type) || e.Type == AgentError && e.Payload.MessageID != "" {
 		return
@@ -51,10 +51,10 @@ func (t *Transcript) Add(e *Event) {
 }
 
 // Unsettled reports whether a message's fate has yet to be found.
-func (t *Transcript) Unsettled() bool { return len(t.open) > 0 }
+func (t *Transcriber) Unsettled() bool { return len(t.open) > 0 }
 
 // Settle takes an event for what it says about the messages already added. It needs no text.
-func (t *Transcript) Settle(e *Event) {
+func (t *Transcriber) Settle(e *Event) {
 	t.open = slices.DeleteFunc(t.open, func(i int) bool {
 		t.Entries[i].settle(e)
 		return t.Entries[i].Fate.Final()

@@ -90,17 +90,17 @@ func (c Wait) decide(d *Decision) *Refusal {
 	return r
 }
 
-// Attach is a runner recording the remote task that its call started, so that another can recover it.
-type Attach struct {
+// RecordRemote is a runner recording the remote task that its call started, so that another can recover it.
+type RecordRemote struct {
 	Agent  string
 	Run    int64
 	Remote Remote
 }
 
-func (c Attach) decide(d *Decision) *Refusal {
+func (c RecordRemote) decide(d *Decision) *Refusal {
 	t, r := d.State.openRun(c.Agent, c.Run)
 	if r == nil && (!t.Recoverable || d.State.Queue(c.Agent).Remote != c.Remote) {
-		d.emit(TurnAttached, c.Agent, system, Payload{Turn: t.Number, Remote: &c.Remote})
+		d.emit(RemoteRecorded, c.Agent, system, Payload{Turn: t.Number, Remote: &c.Remote})
 	}
 	return r
 }

@@ -98,7 +98,7 @@ var verbs = map[string]func(*world, line) Decision{
 	"admit": func(w *world, l line) Decision {
 		return Decision{Refusal: Decide(w.state, w.moment, Change{From: w.spec, To: w.edited(l)}).Refusal}
 	},
-	"delete-session": func(w *world, _ line) Decision { return w.do(Release{SessionUID: w.spec.Session.UID}) },
+	"delete-session": func(w *world, _ line) Decision { return w.do(DeleteSession{SessionUID: w.spec.Session.UID}) },
 	// timeout [idle= heartbeat= pinged= listening=], the last two being how long ago.
 	"timeout": func(w *world, l line) Decision {
 		ago := func(key string) time.Time { return w.moment.Now.Add(-cmp.Or(l.duration(key), 1000*time.Hour)) }
@@ -124,7 +124,7 @@ var verbs = map[string]func(*world, line) Decision{
 		}})
 	},
 	"delete-queue": func(w *world, l line) Decision {
-		return w.do(Leave{SessionUID: w.spec.Session.UID, Agent: l.words[0], QueueUID: "q-" + l.words[0]})
+		return w.do(RemoveQueue{SessionUID: w.spec.Session.UID, Agent: l.words[0], QueueUID: "q-" + l.words[0]})
 	},
 
 	// send SENDER AGENT ID [text= language= command= interrupt=]; the text is the id unless given.
@@ -170,7 +170,7 @@ var verbs = map[string]func(*world, line) Decision{
 	"advance": func(w *world, l line) Decision { return w.do(Advance{Agent: l.words[0]}) },
 	"lose":    func(w *world, l line) Decision { return w.do(Advance{Agent: l.words[0], Lost: w.run(l.words[0])}) },
 	"attach": func(w *world, l line) Decision {
-		return w.do(Attach{Agent: l.words[0], Run: w.run(l.words[0]), Remote: Remote{Task: l.opts["task"]}})
+		return w.do(RecordRemote{Agent: l.words[0], Run: w.run(l.words[0]), Remote: Remote{Task: l.opts["task"]}})
 	},
 	"waiting": func(w *world, l line) Decision {
 		return w.do(Wait{Agent: l.words[0], Run: w.run(l.words[0]), Reason: Reason(l.opts["reason"])})

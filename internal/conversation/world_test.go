@@ -74,7 +74,7 @@ func (w *world) prompt(agent string, historyBytes int) Prompt {
 }
 
 func (w *world) transcript() []Entry {
-	t := NewTranscript(w.state)
+	t := NewTranscriber(w.state)
 	for i := range w.log {
 		t.Add(&w.log[i])
 	}

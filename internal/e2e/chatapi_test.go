@@ -40,7 +40,7 @@ var _ = Describe("The chat API", Label("chat"), func() {
 		Expect(errOf(send("second", "other"))).To(beRefused(chat.MessageIDConflict))
 		edited := must(demo.Edit(ctx, "second", chat.EditRequest{Text: "edited"}))
 		Expect(must(demo.State(ctx, 0)).Derived.Previews).To(Equal(map[int64]string{edited.Fate.EditSeq: "edited"}))
-		Expect(po()).To(Equal(chat.QueueView{Active: true, Busy: true, Queues: true}))
+		Expect(po()).To(Equal(chat.QueueView{Active: true, Busy: true, WouldQueue: true}))
 		Expect(demo.Cancel(ctx, "second", "")).To(HaveField("Fate.Phase", chat.Cancelled))
 		Expect(send("second", "a secret")).To(HaveField("Delivery", chat.DeliveryDropped))
 		Expect(must(demo.State(ctx, queued.Seq+1)).Derived.Pending).To(Equal(1))

@@ -126,7 +126,7 @@ func converseWithA2A(d *dialogue, stack *localstack.Stack, agent string) {
 	}
 
 	sent := d.send("wait")
-	task := d.await(sent, chat.TurnAttached).Payload.Remote.Task
+	task := d.await(sent, chat.RemoteRecorded).Payload.Remote.Task
 	_, err := d.session.Stop(d.ctx, chat.TurnRequest{Agent: d.name})
 	d.Expect(err).NotTo(HaveOccurred())
 	d.Expect(d.reply(sent).Payload.Reason).To(Equal(chat.TurnStopped))
@@ -135,7 +135,7 @@ func converseWithA2A(d *dialogue, stack *localstack.Stack, agent string) {
 	for _, endsWhileDown := range []bool{false, true} {
 		before := len(seen().Messages)
 		sent := d.send("wait")
-		d.await(sent, chat.TurnAttached)
+		d.await(sent, chat.RemoteRecorded)
 		stack.Replicas[0].Kill()
 		if endsWhileDown {
 			release()

@@ -66,7 +66,7 @@ func recordFixture(ctx context.Context, path string) {
 	do(architect)
 	do(conversation.Offer{From: "po", To: "architect", Summary: "draft", By: ana})
 	do(conversation.Accept{ID: do(conversation.Offer{From: "po", To: "architect", Summary: "plan", By: ana}).OfferTo("architect").ID, By: bob})
-	do(conversation.Leave{SessionUID: ref.LogID, Agent: "architect", QueueUID: "architect"})
+	do(conversation.RemoveQueue{SessionUID: ref.LogID, Agent: "architect", QueueUID: "architect"})
 
 	do(conversation.Send{ID: "odd", Agent: "po", Sender: conversation.Actor{Kind: conversation.ActorUser, Name: "app", OnBehalfOf: "zoë"},
 		Text: "NUL \x00, 'quotes', \\ and \U0001F600\r\n", Language: "pt_BR"})
@@ -77,7 +77,7 @@ func recordFixture(ctx context.Context, path string) {
 	do(conversation.Cancel{ID: "cancelled", By: ana})
 	do(conversation.Erase{Erasure: conversation.Erasure{MessageID: "erased"}, By: bob})
 	do(conversation.Wait{Agent: "po", Run: turn().Run, Reason: conversation.RateLimited, Message: "429"})
-	do(conversation.Attach{Agent: "po", Run: turn().Run, Remote: conversation.Remote{Context: "c", Task: "t"}})
+	do(conversation.RecordRemote{Agent: "po", Run: turn().Run, Remote: conversation.Remote{Context: "c", Task: "t"}})
 	do(conversation.Advance{Agent: "po", Lost: turn().Run})
 	do(conversation.Advance{Agent: "po", Run: turn().Run, Outcome: conversation.Outcome{
 		Approval: &conversation.Approval{Summary: "Deploy?"}, Usage: conversation.Usage{InputTokens: 3, OutputTokens: 4},
@@ -91,7 +91,7 @@ func recordFixture(ctx context.Context, path string) {
 	Expect(errOf(r.Do(ctx, ref, spec))).To(beRefused(conversation.SessionNotClosed))
 	spec.State, spec.Close = conversation.Closed, &conversation.Request{By: ana}
 	do(spec)
-	do(conversation.Release{SessionUID: ref.LogID})
+	do(conversation.DeleteSession{SessionUID: ref.LogID})
 	spec.Session.UID, spec.Adopt, spec.State, spec.Execute = "next", ref.LogID, conversation.Active, spec.Close
 	po := queue(ref, "po")
 	po.SessionUID = "next"

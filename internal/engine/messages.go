@@ -54,7 +54,7 @@ func (e *Engine) Message(ctx context.Context, ref Ref, c conversation.Send) (*co
 func (e *Engine) entry(ctx context.Context, ref Ref, state *conversation.State, message *conversation.Event,
 	appended []conversation.Event,
 ) (conversation.Entry, error) {
-	t := conversation.NewTranscript(state)
+	t := conversation.NewTranscriber(state)
 	t.Add(message)
 	last := message.Seq
 	for i := range appended {

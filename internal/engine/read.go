@@ -85,7 +85,7 @@ func (e *Engine) Transcript(ctx context.Context, ref Ref, before int64, limit in
 	if err != nil {
 		return Transcript{}, err
 	}
-	t := conversation.NewTranscript(state)
+	t := conversation.NewTranscriber(state)
 	for i := range slices.Backward(events) {
 		t.Add(&events[i])
 	}
@@ -107,7 +107,7 @@ func (e *Engine) Transcript(ctx context.Context, ref Ref, before int64, limit in
 }
 
 // settle reads on after a transcript's events until every fate is known.
-func (e *Engine) settle(ctx context.Context, ref Ref, t *conversation.Transcript, after, last int64) error {
+func (e *Engine) settle(ctx context.Context, ref Ref, t *conversation.Transcriber, after, last int64) error {
 	for step := int64(16); t.Unsettled() && after < last; after, step = after+step, min(4*step, scanPage) {
 		events, err := e.store.Events(ctx, ref, eventlog.Range{First: after + 1, Last: min(last, after+step)})
 		if err != nil {

@@ -37,7 +37,7 @@ func (r *Runner) Advance(ctx context.Context, ref engine.Ref, agent string) (due
 	case mine:
 		return d.Due, nil
 	case remaining > 0:
-		return earlier(d.Due, time.Now().Add(max(remaining, beatEvery/4))), nil
+		return conversation.Earliest(d.Due, time.Now().Add(max(remaining, beatEvery/4))), nil
 	}
 	d, err = r.engine.Reconcile(ctx, ref, conversation.Advance{Agent: agent, Lost: t.Run})
 	return d.Due, ignorePurged(err)
@@ -51,13 +51,6 @@ func (r *Runner) remaining(ref engine.Ref, agent string, t *conversation.Turn) (
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return 0, r.calls[ref][agent] != nil
-}
-
-func earlier(maybe, t time.Time) time.Time {
-	if !maybe.IsZero() && maybe.Before(t) {
-		return maybe
-	}
-	return t
 }
 
 func ignorePurged(err error) error {

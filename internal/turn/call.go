@@ -91,8 +91,8 @@ func (r *Runner) call(ctx context.Context, c *call, state *conversation.State) c
 			// This is only for show, so a failure to record it must not fail the turn.
 			_, _ = r.engine.Do(ctx, c.ref, conversation.Wait{Agent: c.agent, Run: c.run, Reason: reason, Message: message})
 		},
-		Attach: func(ctx context.Context, remote conversation.Remote) error {
-			_, err := r.engine.Do(ctx, c.ref, conversation.Attach{Agent: c.agent, Run: c.run, Remote: remote})
+		RecordRemote: func(ctx context.Context, remote conversation.Remote) error {
+			_, err := r.engine.Do(ctx, c.ref, conversation.RecordRemote{Agent: c.agent, Run: c.run, Remote: remote})
 			return err
 		},
 	})

@@ -71,7 +71,7 @@ func (c *call) observe(ctx context.Context, event sdk.Event) error {
 	if !c.attached && c.task.id != "" && !c.task.unmoved() && !c.task.settled() {
 		c.attached = true
 		// If this fails, the answer is lost only if the runner is too: no reason to drop it now.
-		_ = c.x.Attach(ctx, c.task.remote())
+		_ = c.x.RecordRemote(ctx, c.task.remote())
 	}
 	if err != nil || c.muted {
 		return err

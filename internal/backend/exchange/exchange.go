@@ -16,8 +16,8 @@ type Exchange struct {
 
 	// Delta is told each fragment of the reply. It may be nil.
 	Delta func(text string)
-	// Attach records a remote task, so that another runner can recover its answer.
-	Attach func(ctx context.Context, r conversation.Remote) error
+	// RecordRemote records a remote task, so that another runner can recover its answer.
+	RecordRemote func(ctx context.Context, r conversation.Remote) error
 
 	// The protocol sets these as it learns them, also when the call then fails.
 	Usage    conversation.Usage

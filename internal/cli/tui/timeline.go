@@ -16,7 +16,7 @@ import (
 type timeline struct {
 	state      *chat.State
 	previews   map[int64]string
-	transcript *conversation.Transcript
+	transcript *conversation.Transcriber
 	// pending and blocks index the transcript's entries.
 	pending []int
 	blocks  []block
@@ -34,7 +34,7 @@ type block struct {
 func newTimeline(now *chat.Snapshot) *timeline {
 	return &timeline{
 		state: &now.State, previews: now.Derived.Previews,
-		transcript: conversation.NewTranscript(&chat.State{}),
+		transcript: conversation.NewTranscriber(&chat.State{}),
 	}
 }
 

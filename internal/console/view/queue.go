@@ -34,7 +34,7 @@ func (l Look) queue(q *chat.Queue) Queue {
 	can, derived := l.User.Can, l.Derived.Queues[q.Agent]
 	shown := Queue{
 		Agent: q.Agent, Activity: q.Activity(), Settings: q.Settings,
-		WouldQueue: derived.Queues || derived.Busy, Full: derived.Full, Pending: l.entries(q.Agent, q.Pending),
+		WouldQueue: derived.WouldQueue || derived.Busy, Full: derived.Full, Pending: l.entries(q.Agent, q.Pending),
 	}
 	if derived.Continuable && l.control(can.Continue, "continue a turn", nil).Allowed {
 		shown.Continuable = q.Last.Number

@@ -52,9 +52,15 @@ type agentApproval struct {
 // replyTokens is the usage that every reply reports.
 const replyTokens = 10
 
-func startAgent() *scriptedAgent {
+func newAgent() *scriptedAgent {
 	a := &scriptedAgent{reads: map[string]chan struct{}{}, onCall: func() {}}
 	a.Server = httptest.NewServer(a)
+	return a
+}
+
+// startAgent is newAgent for the length of a spec.
+func startAgent() *scriptedAgent {
+	a := newAgent()
 	DeferCleanup(func() {
 		a.CloseClientConnections()
 		a.Close()

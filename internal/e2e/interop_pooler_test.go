@@ -5,7 +5,6 @@ package e2e_test
 import (
 	"context"
 	"fmt"
-	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -31,8 +30,7 @@ func TestPoolerInterop(t *testing.T) {
 	defer cancel()
 	pg := must(postgres.Start(ctx, postgres.Options{}))
 	t.Cleanup(func() { Expect(pg.Close()).To(Succeed()) })
-	agent := &scriptedAgent{reads: map[string]chan struct{}{}}
-	agent.Server = httptest.NewServer(agent)
+	agent := newAgent()
 	t.Cleanup(agent.Close)
 
 	// Both replicas start at once on an empty database, so both try to migrate it.

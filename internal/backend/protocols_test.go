@@ -51,6 +51,7 @@ var _ = Describe("A webhook", func() {
 		Expect(t.run(ctx)).To(outcome)
 	},
 		Entry("with one object, whatever its type", "text/plain", "{\n  \"text\": \"Hello\"\n}", answered("Hello")),
+		Entry("with fields of its own, and in any case", "application/json", `{"Text": "Hello", "_text": "debug", "_usage": "n/a"}`, answered("Hello")),
 		Entry("with a request for approval", "application/json", `{"approval": {"summary": "Deploy?"}}`,
 			And(answered(""), HaveField("Approval.Summary", "Deploy?"))),
 		Entry("with a text that replaces its fragments", "application/x-ndjson; charset=utf-8",

@@ -3,16 +3,24 @@ package egress
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"net"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 )
 
-const maxHeaderBytes = 64 << 10
+const (
+	maxHeaderBytes = 64 << 10
+	// smallRequest fits in the kernel's buffers, so writing it never waits for the agent.
+	smallRequest = 8 << 10
+)
+
+var longAgo = time.Unix(1, 0)
 
 var errHeaderTooLarge = fmt.Errorf("its headers are over %d KiB", maxHeaderBytes>>10)
 
@@ -34,24 +42,57 @@ func newConn(o origin, s *socket, stream net.Conn) *conn {
 	return c
 }
 
+// silent reports whether the agent has neither closed nor sent anything since its last answer.
+func (c *conn) silent() bool {
+	// With no time to read, this finds only what TLS and the reader hold already.
+	_ = c.socket.SetReadDeadline(longAgo)
+	_, err := c.reader.Peek(1)
+	_ = c.socket.SetReadDeadline(time.Time{})
+	return errors.Is(err, os.ErrDeadlineExceeded) && c.socket.silent()
+}
+
 // exchange writes a request, and reads as far as the end of the answer's headers.
 func (c *conn) exchange(req *http.Request) (*http.Response, error) {
-	start := c.socket.written
-	unwritten := c.write(req)
-	if unwritten != nil && c.socket.written == start {
-		return nil, unwritten
+	start, written := c.socket.written.Load(), make(chan error, 1)
+	write := func() {
+		err := c.write(req)
+		if err != nil && c.socket.written.Load() == start {
+			c.abort() // no answer will come
+		}
+		written <- err
 	}
-	// An agent may answer, say with 413, and close without reading the rest.
-	c.limit.N = maxHeaderBytes
-	for {
+	if req.ContentLength > 0 && req.ContentLength <= smallRequest {
+		write()
+	} else {
+		go write() // an agent may answer, say with 413, and never read the rest
+	}
+
+	resp, err := c.readHeaders(req)
+	if err == nil {
+		// An answer that began early may yet need the rest, so the writing goes on.
+		resp.Close = resp.Close || len(written) == 0 || <-written != nil
+		return resp, nil
+	}
+	_ = c.socket.SetWriteDeadline(longAgo)
+	unwritten := <-written
+	closedUnanswered := errors.Is(err, io.ErrUnexpectedEOF) && c.limit.N == maxHeaderBytes
+	if c.socket.written.Load() == start || closedUnanswered && c.socket.closedBefore(start) {
+		return nil, &UnsentError{Err: cmp.Or(unwritten, err), Stale: c.expiry != nil}
+	}
+	return nil, fmt.Errorf("the connection ended before the agent answered: %w", err)
+}
+
+// readHeaders passes over interim answers.
+func (c *conn) readHeaders(req *http.Request) (*http.Response, error) {
+	for c.limit.N = maxHeaderBytes; ; {
 		resp, err := http.ReadResponse(c.reader, req)
 		switch {
 		case err != nil && c.limit.N == 0:
 			return nil, errHeaderTooLarge
 		case err != nil:
-			return nil, cmp.Or(unwritten, err)
-		case resp.StatusCode >= http.StatusOK || resp.StatusCode == http.StatusSwitchingProtocols:
-			c.limit.N, resp.Close = math.MaxInt64, resp.Close || unwritten != nil
+			return nil, err
+		case resp.StatusCode >= http.StatusOK:
+			c.limit.N = math.MaxInt64
 			return resp, nil
 		}
 	}

@@ -2,11 +2,14 @@ package egress
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -25,17 +28,24 @@ type rawAgent struct {
 }
 
 func startRawAgent(t *testing.T, answer func(net.Conn, *http.Request)) *rawAgent {
+	return startRawAgentOver(t, func(c net.Conn) net.Conn { return c }, answer)
+}
+
+func startRawAgentOver(t *testing.T, wrap func(net.Conn) net.Conn, answer func(net.Conn, *http.Request)) *rawAgent {
+	lender := httptest.NewTLSServer(nil) // of a certificate
+	lender.Close()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { _ = listener.Close() })
-	a := &rawAgent{url: "http://" + listener.Addr().String()}
+	a := &rawAgent{url: "https://" + listener.Addr().String()}
 	a.transport, _ = NewTransport(Policy{AllowLoopback: true}, "")
-	a.transport.pool.idleTimeout = time.Hour
+	a.transport.pool.idleTimeout, a.transport.pool.tls = time.Hour, lender.Client().Transport.(*http.Transport).TLSClientConfig
 	go func() {
 		for c, err := listener.Accept(); err == nil; c, err = listener.Accept() {
 			a.accepted.Add(1)
 			go func() {
 				defer a.finished.Add(1)
+				c := tls.Server(wrap(c), lender.TLS)
 				defer c.Close()
 				requests := bufio.NewReader(c)
 				for r, err := http.ReadRequest(requests); err == nil; r, err = http.ReadRequest(requests) {
@@ -96,9 +106,46 @@ func TestAConnectionThatTheAgentClosedIsPassedOver(t *testing.T) {
 		_ = c.Close()
 	})
 	g.Expect(a.call(t.Context(), "one")).To(Equal("hello"))
-	kept := a.transport.pool.idle[origin{"http", strings.TrimPrefix(a.url, "http://")}][0]
-	g.Eventually(kept.socket.silent, time.Minute).Should(BeFalse())
+	for _, kept := range a.transport.pool.idle[origin{"https", strings.TrimPrefix(a.url, "https://")}] {
+		g.Eventually(kept.socket.silent, time.Minute).Should(BeFalse())
+	}
 	g.Expect(a.call(t.Context(), "two")).To(Equal("hello"))
+}
+
+// A corked connection sends what is written in one piece, so that TLS reads several records at once.
+type corked struct {
+	net.Conn
+	held bytes.Buffer
+}
+
+func (c *corked) Write(p []byte) (int, error) { return c.held.Write(p) }
+
+func (c *corked) Read(p []byte) (int, error) {
+	_, _ = c.held.WriteTo(c.Conn)
+	return c.Conn.Read(p)
+}
+
+func TestASurplusThatTLSHoldsIsNotTheNextAnswer(t *testing.T) {
+	g, a := NewWithT(t), startRawAgentOver(t, func(c net.Conn) net.Conn { return &corked{Conn: c} }, func(c net.Conn, r *http.Request) {
+		say(hello)(c, r)
+		say(strings.Replace(hello, "hello", "wrong", 1))(c, r)
+	})
+	g.Expect(a.call(t.Context(), "one")).To(Equal("hello"))
+	g.Expect(a.call(t.Context(), "two")).To(Equal("hello"))
+}
+
+func TestACancelledRequestIsNotSent(t *testing.T) {
+	var calls atomic.Int32
+	g, a := NewWithT(t), startRawAgent(t, func(c net.Conn, r *http.Request) {
+		calls.Add(1)
+		say(hello)(c, r)
+	})
+	g.Expect(a.call(t.Context(), "one")).To(Equal("hello"))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	g.Expect(a.call(ctx, "cancelled")).Error().To(MatchError(context.Canceled))
+	g.Expect(a.call(t.Context(), "two")).To(Equal("hello"))
+	g.Expect([]int32{a.accepted.Load(), calls.Load()}).To(Equal([]int32{1, 2}), "connections and calls")
 }
 
 func TestAnIdleConnectionIsClosed(t *testing.T) {
@@ -111,10 +158,15 @@ func TestAnIdleConnectionIsClosed(t *testing.T) {
 func TestAnAnswerToAnUnreadRequestCounts(t *testing.T) {
 	a := startRawAgent(t, func(c net.Conn, _ *http.Request) {
 		_, _ = io.WriteString(c, "HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n")
-		_ = c.Close()
+		<-t.Context().Done()
 	})
 	_, err := a.call(t.Context(), strings.Repeat("x", 16<<20))
 	NewWithT(t).Expect(err).To(Equal(&StatusError{Code: http.StatusRequestEntityTooLarge}))
+}
+
+func TestAnUnreadableAnswerIsNotTakenForAnUnsentRequest(t *testing.T) {
+	_, err := startRawAgent(t, say("nonsense\r\n")).call(t.Context(), "one")
+	NewWithT(t).Expect(err).To(And(HaveOccurred(), Not(BeAssignableToTypeOf(&UnsentError{}))))
 }
 
 func TestEndlessHeadersFailTheCall(t *testing.T) {

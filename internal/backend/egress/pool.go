@@ -41,16 +41,17 @@ type pool struct {
 
 // get returns a kept connection that the agent has not closed, or else a new one.
 func (p *pool) get(ctx context.Context, u *url.URL) (*conn, error) {
-	for {
+	for ctx.Err() == nil {
 		c := p.take(origin{u.Scheme, u.Host})
 		if c == nil {
 			return p.dial(ctx, u)
 		}
-		if c.reader.Buffered() == 0 && c.socket.silent() {
+		if c.silent() {
 			return c, nil
 		}
 		c.abort()
 	}
+	return nil, ctx.Err()
 }
 
 func (p *pool) take(o origin) *conn {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -15,8 +17,8 @@ type socket struct {
 	net.Conn
 	raw syscall.RawConn
 	// written counts the bytes that were handed to the kernel.
-	written int64
-	reset   bool
+	written atomic.Int64
+	reset   atomic.Bool
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -27,14 +29,20 @@ func (s *socket) Read(p []byte) (int, error) {
 
 func (s *socket) Write(p []byte) (int, error) {
 	n, err := s.Conn.Write(p)
-	s.written += int64(n)
+	s.written.Add(int64(n))
 	s.note(err)
 	return n, err
 }
 
 // note remembers any end but an orderly one.
 func (s *socket) note(err error) {
-	s.reset = s.reset || err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE)
+	switch {
+	case err == nil:
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.EPIPE): // the peer closed
+	case errors.Is(err, os.ErrDeadlineExceeded): // this side gave up
+	default:
+		s.reset.Store(true)
+	}
 }
 
 // silent reports whether the peer has neither sent anything more nor closed.
@@ -44,11 +52,8 @@ func (s *socket) silent() bool {
 	return err == nil && errors.Is(peeked, syscall.EAGAIN)
 }
 
-// endedBefore reports whether the peer, which has ended the connection, received no byte past offset.
-func (s *socket) endedBefore(offset int64) bool {
-	if s.written == offset {
-		return true
-	}
+// closedBefore reports whether the peer, which has ended the connection, received no byte past offset.
+func (s *socket) closedBefore(offset int64) bool {
 	outstanding, known := unacknowledged(s.raw)
-	return known && !s.reset && s.written-outstanding <= offset
+	return known && !s.reset.Load() && s.written.Load()-outstanding <= offset
 }

@@ -103,7 +103,7 @@ func TestARequestWrittenAfterTheCloseWasNotReceived(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer client.Close()
-	if !client.endedBefore(0) {
+	if !client.closedBefore(0) {
 		t.Error("the request counts as received")
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -83,16 +82,12 @@ func (t *Transport) send(req *http.Request) (*http.Response, error) {
 		return nil, cmp.Or[error](context.Cause(ctx), &UnsentError{Err: err})
 	}
 	b := &body{ctx: ctx, pool: &t.pool, conn: c, detach: context.AfterFunc(ctx, c.abort)}
-	start := c.socket.written
 	resp, err := c.exchange(req)
 	if err != nil {
-		defer b.Close()
-		if ctx.Err() == nil && c.socket.endedBefore(start) {
-			return nil, &UnsentError{Err: err, Stale: c.expiry != nil}
-		}
-		return nil, fmt.Errorf("the connection ended before the agent answered: %w", cmp.Or(context.Cause(ctx), err))
+		_ = b.Close()
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	b.Reader, b.reusable = resp.Body, !resp.Close && resp.StatusCode >= http.StatusOK
+	b.Reader, b.reusable = resp.Body, !resp.Close
 	resp.Body = b
 	return resp, nil
 }

@@ -18,9 +18,10 @@ type agent interface {
 	Send(ctx context.Context, x *exchange.Exchange) error
 }
 
-// A recoverer is an agent whose work outlives a connection. Recover sends no prompt.
-type recoverer interface {
+// A taskAgent is an agent whose work outlives a connection. Recover sends no prompt.
+type taskAgent interface {
 	Recover(ctx context.Context, x *exchange.Exchange) error
+	Cancel(ctx context.Context, task string) error
 }
 
 // protocol checks the spec's address, and returns what builds its client for a credential.

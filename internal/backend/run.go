@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"parley.dev/parley/internal/backend/exchange"
 	"parley.dev/parley/internal/conversation"
@@ -23,8 +22,6 @@ const (
 
 	// A repeated request that has not been turned away by then counts as under way.
 	underWayAfter = time.Second
-
-	abandonTimeout = 5 * time.Second
 )
 
 // Run makes the call, repeating it only while it surely has had no effect.
@@ -100,20 +97,25 @@ func (r *run) attempt(ctx context.Context) error {
 		ctx, done = r.watchForStart(ctx)
 		defer done()
 	}
-	return r.send(ctx, l.agent)
+	return contained(func() error { return r.send(ctx, l.agent) })
 }
 
-func (r *run) send(ctx context.Context, a agent) (err error) {
-	// The SDKs parse whatever an agent sends, and one agent must not bring down every turn.
+// contained turns a panic into an error. The SDKs parse whatever an agent sends, and one agent must
+// not bring down every turn.
+func contained(call func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("the agent's answer could not be read: %v", p)
 		}
 	}()
+	return call()
+}
+
+func (r *run) send(ctx context.Context, a agent) error {
 	if !r.Recover {
 		return a.Send(ctx, &r.x)
 	}
-	if a, ok := a.(recoverer); ok {
+	if a, ok := a.(taskAgent); ok {
 		return a.Recover(ctx, &r.x)
 	}
 	return fmt.Errorf("%w: this backend's protocol has no tasks to reattach to", exchange.ErrLost)
@@ -179,19 +181,8 @@ func (r *run) fail(ctx context.Context, f failure) conversation.Outcome {
 	case f.reason == conversation.ContextOverflow:
 		o.Message = "even with no history, " + f.message
 	}
-	r.abandon(ctx)
+	if r.x.Abandon != nil {
+		abandon(ctx, r.Namespace, r.Backend, r.x.Abandon)
+	}
 	return o
-}
-
-// abandon asks the agent to drop work that nobody will read. It need not agree.
-func (r *run) abandon(ctx context.Context) {
-	if r.x.Abandon == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abandonTimeout)
-	defer cancel()
-	if r.x.Abandon(ctx) != nil { // the error is the agent's text, which stays out of the manager's log
-		log.FromContext(ctx).Info("The agent did not cancel its task, which may still be running",
-			"namespace", r.Namespace, "session", r.Session, "backend", r.Backend)
-	}
 }

@@ -154,6 +154,11 @@ func converseWithA2A(d *dialogue, stack *localstack.Stack, agent string) {
 	}
 	d.Expect(seen().Messages).To(HaveEach(HaveField("ContextID", seen().Messages[0].ContextID)))
 	d.Expect(seen().Cancelled).To(HaveLen(1))
+
+	suspended := d.await(d.send("deploy"), chat.TurnSuspended).Payload.Remote.Task
+	_, err = d.session.Stop(d.ctx, chat.TurnRequest{Agent: d.name})
+	d.Expect(err).NotTo(HaveOccurred())
+	d.Eventually(func() []string { return seen().Cancelled }).Should(ConsistOf(task, suspended))
 }
 
 func converseWithDocsAgent(t *testing.T, stack *localstack.Stack) {

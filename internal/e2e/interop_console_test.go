@@ -4,7 +4,6 @@ package e2e_test
 
 import (
 	"fmt"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -77,7 +76,7 @@ func (s *studio) in(t *testing.T) *studio {
 }
 
 func newStudio(t *testing.T) *studio {
-	s := &studio{WithT: patiently(t), t: t, agent: &scriptedAgent{reads: map[string]chan struct{}{}, onCall: func() {}}}
+	s := &studio{WithT: patiently(t), t: t, agent: newAgent()}
 	var err error
 	s.stack, err = localstack.Start(t.Context(), localstack.Options{})
 	s.Expect(err).NotTo(HaveOccurred())
@@ -91,7 +90,6 @@ func newStudio(t *testing.T) *studio {
 	s.Expect(err).NotTo(HaveOccurred())
 	s.browser = startChromium(t)
 
-	s.agent.Server = httptest.NewServer(s.agent)
 	t.Cleanup(s.agent.CloseClientConnections)
 	s.ana, s.bob = s.join("ana", "parley-developer"), s.join("bob", "parley-maintainer")
 	s.admin, s.viewer = s.join("admin", "parley-admin"), s.join("viewer", "parley-viewer")

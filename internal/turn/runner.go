@@ -108,6 +108,18 @@ func (r *Runner) observe(c engine.Change) {
 			r.due(c.Ref, q.Agent)
 		}
 	}
+	r.abandonSuspended(c)
+}
+
+// abandonSuspended cancels the remote task of a suspended turn that this replica has ended, since no call will.
+func (r *Runner) abandonSuspended(c engine.Change) {
+	for i := range c.Events {
+		if e := &c.Events[i]; e.EndsTurn() && c.Before != nil && c.Before.Turn(e.Agent).Suspended() {
+			if q := c.Before.Queue(e.Agent); q.Remote.Task != "" {
+				go r.backends.Abandon(r.alive, c.Ref.Namespace, q.Settings.Backend, q.Remote.Task)
+			}
+		}
+	}
 }
 
 func (r *Runner) forget(ref engine.Ref, agent string) {

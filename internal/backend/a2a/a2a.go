@@ -69,6 +69,16 @@ func (a *Agent) Recover(ctx context.Context, x *exchange.Exchange) (err error) {
 	return c.conclude(ctx)
 }
 
+// Cancel asks the agent to drop a task.
+func (a *Agent) Cancel(ctx context.Context, task string) error {
+	ctx = a2aclient.AttachServiceParams(ctx, a.headers())
+	p, err := a.discover(ctx)
+	if err == nil {
+		_, err = p.CancelTask(ctx, &sdk.CancelTaskRequest{ID: sdk.TaskID(task)})
+	}
+	return err
+}
+
 func (a *Agent) headers() a2aclient.ServiceParams {
 	headers := a2aclient.ServiceParams{}
 	headers.Append(sdk.SvcParamExtensions, hitlExtension)

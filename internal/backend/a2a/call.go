@@ -10,7 +10,6 @@ import (
 	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
-	"github.com/a2aproject/a2a-go/v2/a2aclient"
 
 	"parley.dev/parley/internal/backend/exchange"
 	"parley.dev/parley/internal/conversation"
@@ -142,14 +141,7 @@ func (c *call) awaitChange(ctx context.Context) {
 	}
 }
 
-func (c *call) cancel(ctx context.Context) error {
-	p, err := c.agent.discover(ctx) // a recovery may be stopped before it has read the card
-	if err != nil {
-		return err
-	}
-	_, err = p.CancelTask(a2aclient.AttachServiceParams(ctx, c.agent.headers()), &sdk.CancelTaskRequest{ID: c.task.id})
-	return err
-}
+func (c *call) cancel(ctx context.Context) error { return c.agent.Cancel(ctx, string(c.task.id)) }
 
 // patiently repeats a read while the agent may only be restarting. Its error
 // hides the cause's type, so that nobody takes it for leave to send again.

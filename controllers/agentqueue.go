@@ -213,6 +213,9 @@ func (r queueReconciler) report(ctx context.Context, session *v1alpha1.Session, 
 		return nil
 	}
 	shown := queue.DeepCopy()
+	if conversation.ReasonOf(outcome) == conversation.LogPurged {
+		showQueuePurged(shown)
+	}
 	shown.Status.ObservedGeneration = queue.Generation
 	queueConditions(shown).setReady(outcome)
 	if outcome == nil {

@@ -53,6 +53,14 @@ func showQueue(queue *v1alpha1.AgentQueue, s *conversation.State) {
 	}
 }
 
+// showQueuePurged drops all that a status had from its log, some of which may quote what was said.
+func showQueuePurged(queue *v1alpha1.AgentQueue) {
+	queue.Status = v1alpha1.AgentQueueStatus{Conditions: queue.Status.Conditions}
+	for _, kind := range []string{v1alpha1.ConditionBusy, v1alpha1.ConditionFull, v1alpha1.ConditionAwaitingApproval} {
+		queueConditions(queue).set(kind, false, conversation.LogPurged, "")
+	}
+}
+
 // busyReason says what an agent's open turn is at or, with none, what keeps one from starting.
 func busyReason(s *conversation.State, q *conversation.Queue) (conversation.Reason, string) {
 	switch t, barred := q.Turn, s.Barred(q); {

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,10 @@ func (r messageReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 // account finds what became of a Message. It is nil if the status is final and still true.
 func (r messageReconciler) account(ctx context.Context, m *v1alpha1.Message, receipt receipt) (*account, error) {
 	if !receipt.settled() {
-		return nil, receipt.why
+		if erased, err := r.senderErased(ctx, m); !erased {
+			return nil, cmp.Or(err, error(receipt.why))
+		}
+		return &account{erased: true}, nil
 	}
 	if err := r.Store.Available(); err != nil {
 		return nil, err
@@ -89,7 +93,7 @@ func (r messageReconciler) account(ctx context.Context, m *v1alpha1.Message, rec
 	switch fate, open := state.Fate(receipt.seq); {
 	case receipt.refused:
 		a.Fate = conversation.Fate{Phase: conversation.Refused, Reason: receipt.why.Reason, Message: receipt.why.Message}
-		a.erased, err = r.senderErased(ctx, ref, m, state)
+		a.erased, err = r.senderErased(ctx, m)
 	case state.ErasedSeq < receipt.seq && open:
 		a.Fate = fate
 	case state.ErasedSeq < receipt.seq && receipt.fate.Phase == conversation.Answered:
@@ -128,21 +132,18 @@ func (r messageReconciler) readText(ctx context.Context, ref engine.Ref, seq int
 }
 
 // senderErased reports whether everything by a Message's sender was erased since it arrived. It is
-// for one that was refused with no record, whose text only the object has.
-func (r messageReconciler) senderErased(ctx context.Context, ref engine.Ref, m *v1alpha1.Message, s *conversation.State) (bool, error) {
-	for s.ErasedSeq > m.Status.ObservedErasure {
-		events, err := r.Engine.Texts(ctx, ref, s.ErasedSeq)
-		if err != nil || events[0].Time.Before(m.Spec.Stamp.At.Time) {
-			return false, err
-		}
-		if sender := events[0].Payload.Erasure.Sender; sender != nil && *sender == objects.Send(m).Sender {
-			return true, nil
-		}
-		if s, err = r.Engine.StateAt(ctx, ref, s.ErasedSeq-1); err != nil {
-			return false, err
-		}
+// for one that the log does not have, whose text is only in the object.
+func (r messageReconciler) senderErased(ctx context.Context, m *v1alpha1.Message) (bool, error) {
+	ref := objects.TiedTo(m)
+	if err := r.Store.Available(); err != nil || ref.LogID == "" {
+		return false, err
 	}
-	return false, nil
+	state, err := r.Engine.Cached(ctx, ref)
+	if err != nil {
+		return false, err
+	}
+	erasures, err := r.Engine.Erasures(ctx, ref, state, m.Spec.Stamp.At.Time)
+	return conversation.SenderErased(objects.Send(m).Sender, erasures), err
 }
 
 // whyUncancelled asks the rules what stands against cancelling. It is nil if nothing does.

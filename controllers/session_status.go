@@ -26,6 +26,10 @@ func showSessionReady(session *v1alpha1.Session, s *conversation.State, err erro
 	if session.Status.Phase == "" {
 		session.Status.Phase = v1alpha1.SessionCreated
 	}
+	if conversation.ReasonOf(err) == conversation.LogPurged {
+		session.Status.Pending, session.Status.Handoffs = 0, nil
+		sessionConditions(session).setUnless(v1alpha1.ConditionReopenable, obstacle(err), mayReopen)
+	}
 	switch c := sessionConditions(session); {
 	case err != nil && session.DeletionTimestamp != nil:
 		why := obstacle(err)

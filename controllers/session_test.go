@@ -237,7 +237,10 @@ var _ = Describe("A Session", func() {
 		Eventually(latest(pending)).Should(inPhase("Queued"))
 		restart(setup{Options: controllers.Options{Retention: time.Millisecond}})
 		patchSpec(session, `"state":"Closed"`)
-		Eventually(latest(session)).Should(have("Ready", "False LogPurged"))
+		Eventually(latest(session)).Should(And(
+			have("Ready", "False LogPurged"), have("Reopenable", "False LogPurged"), HaveField("Status.Pending", BeZero())))
+		Eventually(latest(queue)).Should(And(
+			have("Busy", "False LogPurged"), HaveField("Status.PendingMessages", BeEmpty()), HaveField("Status.LastTurn", BeNil())))
 		Eventually(gone(m)).Should(BeTrue())
 		Eventually(gone(pending)).Should(BeTrue())
 		Expect(stateOf(active)()).To(HaveField("Phase", conversation.Active))

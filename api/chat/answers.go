@@ -42,6 +42,14 @@ type Head struct {
 	Seq int64 `json:"seq"`
 }
 
+// An ErasureReceipt answers an erasure.
+type ErasureReceipt struct {
+	// Seq is that of the event that records it.
+	Seq int64 `json:"seq"`
+	// Found is false if the log has no text by the sender who was named.
+	Found bool `json:"found"`
+}
+
 // A Page is a stretch of a log, oldest first. A page of large events is shorter than its limit.
 type Page struct {
 	Events []Event `json:"events"`

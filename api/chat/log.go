@@ -62,9 +62,9 @@ func (l *Log) Transcript(ctx context.Context, before int64, limit int) (*Transcr
 	return do[Transcript](ctx, l.client, l.get("/transcript", query{}.number("before", before).number("limit", int64(limit))))
 }
 
-// Erase removes text from the log and its forks, for good. It returns the seq of the event that says so.
-func (l *Log) Erase(ctx context.Context, r ErasureRequest) (*Head, error) {
-	return do[Head](ctx, l.client, l.post("/erasures", r))
+// Erase removes text from the log and its forks, for good.
+func (l *Log) Erase(ctx context.Context, r ErasureRequest) (*ErasureReceipt, error) {
+	return do[ErasureReceipt](ctx, l.client, l.post("/erasures", r))
 }
 
 // Logs returns a page of a namespace's logs: those whose id comes after the given one, which may be empty.

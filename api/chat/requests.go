@@ -61,6 +61,7 @@ type ErasureRequest struct {
 
 // A Sender is a user, or an application together with one of its end users.
 type Sender struct {
+	// Name may also be the pair as a transcript writes it, "app/ana".
 	Name       string `json:"name"`
 	OnBehalfOf string `json:"onBehalfOf,omitempty"`
 }

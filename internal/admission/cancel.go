@@ -56,7 +56,8 @@ func (v *reviewer) messageDeletion(ctx context.Context, r messageRequest) (patch
 	case err != nil:
 		return nil, err
 	case logged == nil:
-		if _, err := v.Engine.Check(ctx, objects.Ref(s), objects.Send(m)); conversation.ReasonOf(err) == conversation.SessionClosed {
+		_, err := v.Engine.Check(ctx, objects.Ref(s), objects.Send(m))
+		if reason := conversation.ReasonOf(err); reason == conversation.SessionClosed || reason == conversation.MessageErased {
 			return nil, nil // it is refused, though its status may not say so yet
 		}
 		if err := requireSender(m, user); err != nil {

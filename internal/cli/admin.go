@@ -14,6 +14,7 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
 	"parley.dev/parley/internal/cli/wording"
+	"parley.dev/parley/internal/conversation"
 )
 
 func (p *plugin) eraseCommand() *cobra.Command {
@@ -31,17 +32,20 @@ func (p *plugin) eraseCommand() *cobra.Command {
 			if err := sure.ask(p, fmt.Sprintf("erase %s from %s and its forks", wording.Erasure(what), args[0])); err != nil {
 				return err
 			}
-			head, err := p.log(args[0]).Erase(ctx, request)
+			receipt, err := p.log(args[0]).Erase(ctx, request)
 			if err != nil {
 				return err
 			}
-			return p.report(head, "erased %s, on record at seq %d", wording.Erasure(what), head.Seq)
+			if !receipt.Found {
+				return conversation.Refuse(chat.Invalid, "the log has no text by %q; name the sender as the transcript does", what.Sender)
+			}
+			return p.report(receipt, "erased %s, on record at seq %d", wording.Erasure(what), receipt.Seq)
 		})
 	cmd.Long = cmd.Short + aboutRetained
 	f := cmd.Flags()
 	f.StringVar(&request.MessageID, "message", "", "Erase the message with this `id`, and its edits")
 	f.Int64Var(&request.Seq, "seq", 0, "Erase the text of the event at this `seq`, such as a reply")
-	f.StringVar(&sender.Name, "sender", "", "Erase everything that this `user` wrote")
+	f.StringVar(&sender.Name, "sender", "", "Erase everything that this `user` wrote, named as in the transcript")
 	f.StringVar(&sender.OnBehalfOf, "on-behalf-of", "", "With an application as --sender, the end `user` whose texts to erase")
 	cmd.MarkFlagsOneRequired("message", "seq", "sender")
 	cmd.MarkFlagsMutuallyExclusive("message", "seq", "sender")

@@ -101,7 +101,7 @@ func (s *State) applyTurn(e *Event) {
 	case TurnStopping:
 		t.StoppedBy = new(e.Actor)
 	case TurnSuspended:
-		t.Approval, t.SuspendedAt = p.Approval, e.Time
+		t.Approval, t.SuspendedAt, t.SuspendedSeq = p.Approval, e.Time, e.Seq
 		t.Runner, t.Recoverable, t.Recoveries, t.Waiting = "", false, 0, nil
 		s.endCall(q, p)
 	case TurnResumed:
@@ -115,7 +115,7 @@ func (s *State) applyEnding(e *Event) {
 	t := q.Turn
 	q.Turn, q.Last = nil, &Turn{
 		Number: t.Number, Seq: t.Seq, StartedAt: t.StartedAt, Run: t.Run,
-		Ending: Ending{t.Number, e.Seq, p.Reason, p.Message},
+		Ending: Ending{t.Number, e.Seq, p.Reason, p.Message, t.SuspendedSeq},
 	}
 	s.endCall(q, p)
 	s.LastActivity = e.Time

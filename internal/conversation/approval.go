@@ -18,12 +18,15 @@ type Resume struct {
 }
 
 func (c Resume) decide(d *Decision) *Refusal {
-	if r := cmp.Or(checkName("agent", c.Agent), checkName("approval", c.Approval), checkActor(c.By),
+	if r := cmp.Or(checkName("agent", c.Agent), checkName("approval", c.Approval), CheckActor(c.By),
 		checkSize("comment", c.Comment, maxCommentBytes), d.State.takesConversation()); r != nil {
 		return r
 	}
 	if t := d.State.Turn(c.Agent); !t.Suspended() || t.Approval.ID != c.Approval {
 		return Refuse(ApprovalNotPending, "%s is not waiting for %s; it may already have been decided", c.Agent, c.Approval)
+	}
+	if d.State.BudgetSpent() { // or an agent that keeps asking would never run out
+		return d.State.budgetExhausted()
 	}
 	d.resume(c.Agent, c.By, Payload{Approved: &c.Approved, Text: c.Comment})
 	return nil
@@ -33,7 +36,7 @@ func (c Resume) decide(d *Decision) *Refusal {
 func (d *Decision) timeOutApproval(agent string) {
 	q := d.State.Queue(agent)
 	timeout := q.Settings.ApprovalTimeout
-	if q.Turn.Suspended() && timeout > 0 && d.State.Phase == Active && d.reached(timeout.after(q.Turn.SuspendedAt)) {
+	if q.Turn.Suspended() && timeout > 0 && d.State.Barred(q) == nil && d.reached(timeout.after(q.Turn.SuspendedAt)) {
 		d.resume(agent, system, Payload{Approved: new(false), Reason: ApprovalTimeout, Text: "Nobody decided in time."})
 	}
 }

@@ -53,13 +53,33 @@ func (c Erase) check(s *State) *Refusal {
 	case s.Phase == "":
 		return s.takesConversation()
 	case c.Sender != nil:
-		return checkActor(*c.Sender)
+		return CheckActor(*c.Sender)
 	case c.MessageID != "" && len(c.Known) == 0:
 		return NoSuchMessage(c.MessageID)
 	case c.Seq != 0 && (len(c.Known) == 0 || !c.Known[0].erasable()):
 		return Refuse(Invalid, "the log has no text at seq %d", c.Seq)
 	}
 	return nil
+}
+
+// SenderErased reports whether one of these erasures took everything by a sender.
+func SenderErased(sender Actor, erasures []Event) bool {
+	return slices.ContainsFunc(erasures, func(e Event) bool {
+		named := e.Payload.Erasure.Sender
+		return named != nil && *named == sender
+	})
+}
+
+// SenderMeant picks whom a name stands for, among the senders in a log whose names read the same:
+// people copy "app/ana" from a transcript, but a user's own name may have a slash too.
+func SenderMeant(named Actor, alike []Actor) (Actor, *Refusal) {
+	switch {
+	case len(alike) == 0 || slices.Contains(alike, named):
+		return named, nil
+	case len(alike) > 1:
+		return named, Refuse(Invalid, "several senders are written %q; name the application and its end user apart", named)
+	}
+	return alike[0], nil
 }
 
 // DetailTypes are the events that have an agent's words in their payload, beside their text.

@@ -87,7 +87,7 @@ func (c Offer) decide(d *Decision) *Refusal {
 	if c.From == c.To && c.From != "" {
 		return Refuse(Invalid, "from and to name the same agent")
 	}
-	if r := cmp.Or(checkName("from", c.From), checkName("to", c.To), checkActor(c.By),
+	if r := cmp.Or(checkName("from", c.From), checkName("to", c.To), CheckActor(c.By),
 		CheckText("summary", c.Summary), d.State.takesConversation()); r != nil {
 		return r
 	}
@@ -131,7 +131,7 @@ func (c Accept) decide(d *Decision) *Refusal {
 	if h == nil {
 		return Refuse(HandoffNotFound, "this session has no recent handoff %q", Clip(c.ID, MaxNameBytes))
 	}
-	if r := cmp.Or(checkActor(c.By), d.State.takesConversation()); r != nil {
+	if r := cmp.Or(CheckActor(c.By), d.State.takesConversation()); r != nil {
 		return r
 	}
 	q := d.State.Queue(h.To)

@@ -64,7 +64,8 @@ func alphanumeric(r rune) bool {
 
 func notInName(r rune) bool { return !alphanumeric(r) && r != '-' && r != '_' && r != '.' }
 
-func checkActor(a Actor) *Refusal {
+// CheckActor refuses a name that no sender can have.
+func CheckActor(a Actor) *Refusal {
 	return cmp.Or(checkPerson("the user's name", a.Name), checkPerson("onBehalfOf", a.OnBehalfOf))
 }
 

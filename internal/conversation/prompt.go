@@ -52,9 +52,17 @@ func (t *Turn) MissingTexts() (seqs []int64) {
 		seqs = append(seqs, t.Verdict.Comment.Seq)
 	}
 	if t.Continues != nil {
-		seqs = append(seqs, t.Continues.Seq)
+		seqs = append(seqs, t.Continues.said()...)
 	}
 	return seqs
+}
+
+// said lists the events that hold what the agent had answered by the time its turn ended.
+func (e *Ending) said() []int64 {
+	if e.SuspendedSeq > 0 {
+		return []int64{e.SuspendedSeq, e.Seq}
+	}
+	return []int64{e.Seq}
 }
 
 // NewPrompt makes the prompt for an agent's open turn, from the events that [Turn.MissingTexts] named.
@@ -78,7 +86,13 @@ func NewPrompt(s *State, agent string, texts []Event) Prompt {
 	p.Text, p.Note = merge(p.Messages, t.StartedAt)
 
 	if t.Continues != nil {
-		p.Text = continuation(t.Continues, p.Text, body(Text{Seq: t.Continues.Seq}))
+		var said []string
+		for _, seq := range t.Continues.said() {
+			if text := body(Text{Seq: seq}); text != "" {
+				said = append(said, text)
+			}
+		}
+		p.Text = continuation(t.Continues, p.Text, strings.Join(said, "\n\n"))
 	}
 	if t.Verdict != nil {
 		p.Verdict = new(*t.Verdict)

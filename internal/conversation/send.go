@@ -27,6 +27,8 @@ type Send struct {
 
 	// Prior is the message that already has this id in the log: see [Send.FindPrior].
 	Prior *Event
+	// Erasures are those made since Object arrived.
+	Erasures []Event
 }
 
 // Object is what admission stamped on a Message. An object is sent again at every reconcile, so
@@ -42,7 +44,7 @@ type Object struct {
 // Check refuses a message of the wrong shape or size. It needs no state.
 func (c Send) Check() *Refusal {
 	_, badLanguage := parseLanguage(c.Language)
-	r := cmp.Or(checkName("id", c.ID), checkName("agent", c.Agent), checkActor(c.Sender),
+	r := cmp.Or(checkName("id", c.ID), checkName("agent", c.Agent), CheckActor(c.Sender),
 		CheckText("text", c.Text), badLanguage)
 	switch {
 	case r != nil || c.Command == "":
@@ -80,6 +82,9 @@ func (c Send) decide(d *Decision) *Refusal {
 	if c.Prior != nil {
 		return c.repeat(d)
 	}
+	if SenderErased(c.Sender, c.Erasures) {
+		return Refuse(MessageErased, "everything by its sender was erased while it waited")
+	}
 	if r := cmp.Or(c.Object.waits(d, c.Agent), d.State.takesConversation()); r != nil {
 		return r
 	}
@@ -105,9 +110,13 @@ func (c Send) decide(d *Decision) *Refusal {
 // repeat answers a message whose id is taken.
 func (c Send) repeat(d *Decision) *Refusal {
 	was := &c.Prior.Payload
-	same := c.Prior.Actor == c.Sender && c.Prior.Agent == c.Agent && (was.Erased || was.Text == c.Text) &&
+	same := c.Prior.Actor == c.Sender && c.Prior.Agent == c.Agent && was.Text == c.Text &&
 		was.Language == c.Language && was.Command == c.Command && was.Interrupt == c.Interrupt
-	if !same && !c.sameObject(c.Prior) {
+	switch {
+	case same || c.sameObject(c.Prior):
+	case was.Erased: // a repeat cannot be told from a new text, which must not be dropped in silence
+		return Refuse(MessageIDConflict, "the id %q belongs to a message that was erased; a new message needs a new id", c.ID)
+	default:
 		return Refuse(MessageIDConflict, "a different message already has the id %q; use a new id", c.ID)
 	}
 	if q, _ := d.State.findPending(c.ID); q != nil && !was.Refused && c.Object != nil && c.Object.Cancelled {

@@ -152,6 +152,8 @@ type Turn struct {
 	Approval    *Approval `json:"approval,omitempty"`
 	SuspendedAt time.Time `json:"suspendedAt,omitzero"`
 	Verdict     *Verdict  `json:"verdict,omitempty"`
+	// SuspendedSeq is its last suspension, which holds what the agent said before asking.
+	SuspendedSeq int64 `json:"suspendedSeq,omitempty"`
 
 	Ending Ending `json:"ending,omitzero"`
 }
@@ -170,6 +172,8 @@ type Ending struct {
 	Seq     int64  `json:"seq"`
 	Reason  Reason `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
+	// SuspendedSeq is as in [Turn].
+	SuspendedSeq int64 `json:"suspendedSeq,omitempty"`
 }
 
 // Clone returns a State that Apply may change. It shares all that Apply replaces rather than edits.

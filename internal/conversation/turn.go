@@ -13,7 +13,7 @@ type Stop struct {
 }
 
 func (c Stop) decide(d *Decision) *Refusal {
-	if r := cmp.Or(checkName("agent", c.Agent), checkActor(c.By)); r != nil {
+	if r := cmp.Or(checkName("agent", c.Agent), CheckActor(c.By)); r != nil {
 		return r
 	}
 	switch t := d.State.Turn(c.Agent); {
@@ -57,7 +57,7 @@ type Continue struct {
 }
 
 func (c Continue) decide(d *Decision) *Refusal {
-	if r := cmp.Or(checkName("agent", c.Agent), checkActor(c.By), d.State.takesConversation()); r != nil {
+	if r := cmp.Or(checkName("agent", c.Agent), CheckActor(c.By), d.State.takesConversation()); r != nil {
 		return r
 	}
 	q := d.State.Queue(c.Agent)

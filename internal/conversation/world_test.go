@@ -42,6 +42,11 @@ func (w *world) prior(id string) *Event { return Send{ID: id}.FindPrior(w.under(
 
 func (w *world) send(c Send) Decision {
 	c.Prior = c.FindPrior(w.under(c.ID))
+	for _, e := range w.log {
+		if e.Type == TextErased && c.Object != nil && !e.Time.Before(c.Object.At) {
+			c.Erasures = append(c.Erasures, e)
+		}
+	}
 	return w.do(c)
 }
 

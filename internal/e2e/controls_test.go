@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os/exec"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -118,6 +119,20 @@ var _ = Describe("Queue controls", func() {
 		}
 		Eventually(dump).WithArguments(ctx).ShouldNot(Or(holdText(secret), holdText(answer)))
 		Eventually(s.admin.kubectl).WithArguments(ctx, "get", "parley", "-o=yaml").ShouldNot(Or(holdText(secret), holdText(answer)))
+	})
+
+	It("erases a sender's Message that is still waiting to enter the log", func(ctx context.Context) {
+		must(s.ana.apply(ctx, manifest("Message", "ahead", "{session: demo, agent: ux, text: ahead}")))
+		must(s.bob.apply(ctx, manifest("Message", "secret", "{session: demo, agent: ux, text: secret}")))
+		s.message(ctx, "secret", "Accepted=False/QueueNotFound")
+		must(s.admin.apply(ctx, s.backendYAML("ux"), manifest("AgentQueue", "demo-ux", "{session: demo, agent: ux, backend: missing}")))
+
+		must(s.admin.chat.Erase(ctx, chat.ErasureRequest{Sender: &chat.Sender{Name: "bob"}}))
+		Eventually(s.admin.kubectl).WithArguments(ctx, "get", "messages", "-o=name").Should(Equal("message.parley.dev/ahead\n"))
+		Expect(s.admin.patch(ctx, "agentqueue/demo-ux", "{backend: ux}")).To(Succeed())
+		must(s.bob.apply(ctx, manifest("Message", "later", "{session: demo, agent: ux, text: later}")))
+		s.message(ctx, "later", "Answered=True")
+		Expect(slices.Concat(s.agent.Read()...)).To(Equal([]string{"ahead", "later"}))
 	})
 })
 

@@ -20,11 +20,7 @@ func (e *Engine) complete(ctx context.Context, s *session, command conversation.
 	}
 	switch c := command.(type) {
 	case conversation.Send:
-		if !careful {
-			return command, c.ID, nil
-		}
-		c.Prior, err = e.prior(ctx, s.ref, s.state, c)
-		command = c
+		return e.completeSend(ctx, s, c, careful)
 	case conversation.Cancel:
 		c.Prior = prior(c.ID)
 		command = c
@@ -44,6 +40,19 @@ func (e *Engine) complete(ctx context.Context, s *session, command conversation.
 	return command, "", err
 }
 
+func (e *Engine) completeSend(ctx context.Context, s *session, c conversation.Send, careful bool) (
+	_ conversation.Command, freshID string, err error,
+) {
+	if c.Object != nil {
+		c.Erasures, err = e.Erasures(ctx, s.ref, s.state, c.Object.At)
+	}
+	if err != nil || !careful {
+		return c, c.ID, err
+	}
+	c.Prior, err = e.prior(ctx, s.ref, s.state, c)
+	return c, "", err
+}
+
 // prior returns the message that answers for an id, with its first text, or nil.
 func (e *Engine) prior(ctx context.Context, ref Ref, state *conversation.State, c conversation.Send) (*conversation.Event, error) {
 	events, err := e.messageEvents(ctx, ref, state, c.ID)
@@ -59,23 +68,6 @@ func (e *Engine) messageEvents(ctx context.Context, ref Ref, state *conversation
 		return nil, nil
 	}
 	return e.store.MessageEvents(ctx, ref, id, state.Seq)
-}
-
-// named returns what [conversation.Erase] needs to know of the events that it takes.
-func (e *Engine) named(ctx context.Context, s *session, x conversation.Erasure) ([]conversation.Event, error) {
-	switch {
-	case x.LogID != "":
-		var pending []int64
-		for i := range s.state.Queues {
-			for _, m := range s.state.Queues[i].Pending {
-				pending = append(pending, m.Text.Seq)
-			}
-		}
-		return e.Texts(ctx, s.ref, pending...)
-	case x.Seq > 0 && x.Seq <= s.state.Seq:
-		return e.Texts(ctx, s.ref, x.Seq)
-	}
-	return e.messageEvents(ctx, s.ref, s.state, x.MessageID)
 }
 
 func (e *Engine) offer(ctx context.Context, s *session, h *conversation.Handoff) (string, conversation.Elsewhere, error) {

@@ -31,8 +31,9 @@ var (
 	inputTokens, outputTokens = tokens.WithLabelValues("input"), tokens.WithLabelValues("output")
 )
 
+// countRefusal leaves out a Message object that waits, which is asked about again and again.
 func countRefusal(r *conversation.Refusal, m mode) {
-	if r != nil && m == do {
+	if r != nil && m == do && r.Reason != conversation.SessionNotReady && r.Reason != conversation.QueueNotFound {
 		refusals.WithLabelValues(string(r.Reason)).Inc()
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/eventlog"
 )
 
 var _ = Describe("Reading", func() {
@@ -155,7 +156,57 @@ var _ = Describe("Reading", func() {
 			Expect(history(ctx, other, log, 1000)).To(Equal([]string{"[erased]", "noted"}))
 			Expect(one.log(ctx, log)[3].Payload).To(Equal(conversation.Payload{MessageID: "secret", Erased: true}))
 		}
-		Expect(must(one.Send(ctx, ref, secret)).Fate.Phase).To(Equal(conversation.Answered), "a retry must not bring it back")
+		Expect(errOf(one.Send(ctx, ref, secret))).To(beRefused(conversation.MessageIDConflict), "a retry must not bring it back")
+	})
+
+	It("erases, from a fork, what a shared text went on to become in the source", func(ctx context.Context) {
+		architect := queue(ref, "architect")
+		architect.Settings.RequiresHandoff = true
+		must(one.Do(ctx, ref, architect))
+		offer := must(one.Do(ctx, ref, conversation.Offer{From: "po", To: "architect", Summary: "secret plan", By: ana})).State.OfferTo("architect")
+		must(one.Send(ctx, ref, message("first", "hello")))
+		at := must(one.Do(ctx, ref, message("pending", "secret"))).State.Seq
+		fork := newRef()
+		Expect(one.Fork(ctx, fork, conversation.Fork{Want: want(fork), From: conversation.ForkPoint{LogID: ref.LogID, Seq: at}})).To(Succeed())
+		must(one.Do(ctx, ref, conversation.Edit{ID: "pending", By: ana, Text: "secret, mended"}))
+		must(one.Do(ctx, ref, conversation.Accept{ID: offer.ID, By: bob}))
+		must(one.Send(ctx, ref, message("later", "only in the source")))
+
+		must(one.Do(ctx, fork, conversation.Erase{Erasure: conversation.Erasure{MessageID: "pending"}, By: ana}))
+		must(one.Do(ctx, fork, conversation.Erase{Erasure: conversation.Erasure{Seq: offer.Summary.Seq}, By: ana}))
+		Expect(json.Marshal(one.log(ctx, ref))).To(And(Not(ContainSubstring("secret")), ContainSubstring("hello"), ContainSubstring("only in the source")))
+		Expect(one.Message(ctx, ref, message("pending", ""))).To(HaveField("Fate.Reason", conversation.MessageErased))
+	})
+
+	It("drops a lost runner's fragments at an erasure, and all fragments at a purge", func(ctx context.Context) {
+		lost := must(one.Do(ctx, ref, message("first", "hello"))).State.Turn("po").Run
+		must(one.Send(ctx, ref, message("second", "again")))
+		open := must(one.Do(ctx, ref, conversation.Advance{Agent: "po", Lost: lost})).State.Turn("po").Run
+		runs := []eventlog.Chunk{{Run: eventlog.Run{LogID: ref.LogID, Seq: lost}}, {Run: eventlog.Run{LogID: ref.LogID, Seq: open}}}
+		for _, c := range runs {
+			Expect(one.store.PutChunks(ctx, []eventlog.Chunk{{Run: c.Run, End: 2, Body: []byte("so")}})).To(Succeed())
+		}
+		must(one.Do(ctx, ref, conversation.Erase{Erasure: conversation.Erasure{MessageID: "first"}, By: ana}))
+		Expect(one.store.ChunksAfter(ctx, runs)).To(ConsistOf(HaveField("Run.Seq", open)))
+		Expect(one.Purge(ctx, ref)).To(Succeed())
+		Expect(one.store.ChunksAfter(ctx, runs)).To(BeEmpty())
+	})
+
+	It("finds a sender by the name that a transcript shows", func(ctx context.Context) {
+		user := func(name, endUser string) conversation.Actor {
+			return conversation.Actor{Kind: conversation.ActorUser, Name: name, OnBehalfOf: endUser}
+		}
+		for i, sender := range []conversation.Actor{user("app", "eve"), user("a/b", "c"), user("a", "b/c")} {
+			must(one.Send(ctx, ref, conversation.Send{ID: fmt.Sprint("m", i), Agent: "po", Sender: sender, Text: "hello"}))
+		}
+		meant := func(named conversation.Actor) (string, error) {
+			sender, found, err := one.Sender(ctx, ref, named)
+			return fmt.Sprint(sender.Name, " ", sender.OnBehalfOf, " ", found), err
+		}
+		Expect(meant(user("app/eve", ""))).To(Equal("app eve true"))
+		Expect(meant(user("a", "b/c"))).To(Equal("a b/c true"))
+		Expect(meant(user("app", ""))).To(Equal("app  false"))
+		Expect(errOf(meant(user("a/b/c", "")))).To(beRefused(conversation.Invalid))
 	})
 
 	It("fails a message that is pending in the source when a fork erases it", func(ctx context.Context) {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"parley.dev/parley/internal/conversation"
 )
 
 // A Run is one call to an agent, named by the event that began it.
@@ -52,6 +54,19 @@ func (s *Store) DeleteChunks(ctx context.Context, ended []Run) error {
 		DELETE FROM parley.draft_chunks
 		WHERE (log_id, run) IN (SELECT * FROM unnest($1::text[], $2::bigint[]))`,
 		logs, runs)
+}
+
+// dropEndedDrafts is for an erasure, which cannot wait for the chunks of a lost runner to grow old.
+const dropEndedDrafts = `DELETE FROM parley.draft_chunks WHERE log_id = $1::uuid::text AND run <> ALL($3::bigint[]) AND` + ifWon
+
+func openRuns(s *conversation.State) []int64 {
+	runs := []int64{}
+	for i := range s.Queues {
+		if t := s.Queues[i].Turn; t != nil && t.Runner != "" {
+			runs = append(runs, t.Run)
+		}
+	}
+	return runs
 }
 
 // RenewChunks marks runs as still being written, and returns those whose first chunk is missing.

@@ -86,6 +86,7 @@ func (p *pendingAppend) queueAfter(t *transaction, o Options) error {
 			if sql, args := erasing(e.Payload.Erasure); sql != "" {
 				queue(sql, args...)
 			}
+			queue(dropEndedDrafts, openRuns(p.State))
 		default:
 		}
 	}

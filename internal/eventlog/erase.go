@@ -1,6 +1,10 @@
 package eventlog
 
 import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
 	"parley.dev/parley/internal/conversation"
 )
 
@@ -31,11 +35,37 @@ func erasing(x *conversation.Erasure) (sql string, args []any) {
 }
 
 // blank erases the events of a log that meet a condition, and their copies: an event that a fork
-// copied has the same seq and append id in every log of the lineage.
+// copied has the same seq and append id in every log of the lineage. With a copy go the edits that
+// it got in its own log, and the message that a handoff became there.
 func blank(condition, payload string) string {
 	return `
 		UPDATE parley.events e SET body = NULL, erased = true, payload = ` + payload + `
-		FROM parley.logs kin, (SELECT seq, append_id FROM parley.events WHERE log = $1 AND ` + condition + `) named
-		WHERE kin.lineage = (SELECT lineage FROM parley.logs WHERE id = $1)
-		  AND e.log = kin.id AND e.seq = named.seq AND e.append_id = named.append_id AND` + ifWon
+		FROM (
+			WITH copies AS (
+				SELECT c.log, c.seq, c.message_id, c.actor, c.on_behalf_of
+				FROM parley.logs kin, (SELECT seq, append_id FROM parley.events WHERE log = $1 AND ` + condition + `) named, parley.events c
+				WHERE kin.lineage = (SELECT lineage FROM parley.logs WHERE id = $1)
+				  AND c.log = kin.id AND c.seq = named.seq AND c.append_id = named.append_id)
+			SELECT log, seq FROM copies
+			UNION
+			SELECT m.log, m.seq FROM copies c, LATERAL (
+				SELECT * FROM parley.events
+				WHERE message_id IS NOT NULL AND parley.message_key(log, message_id) = parley.message_key(c.log, c.message_id)
+				OFFSET 0) m
+			WHERE c.log <> $1 AND (m.log, m.message_id, m.actor, m.on_behalf_of) = (c.log, c.message_id, c.actor, c.on_behalf_of)
+		) taken
+		WHERE e.log = taken.log AND e.seq = taken.seq AND` + ifWon
+}
+
+// SendersLike lists the users who wrote in a log and whose names read like this one. It reads the whole log.
+func (s *Store) SendersLike(ctx context.Context, ref Ref, like conversation.Actor) ([]conversation.Actor, error) {
+	rows, err := s.shared.Query(ctx, `
+		SELECT DISTINCT actor_kind, actor, on_behalf_of FROM parley.events
+		WHERE log = $1 AND actor_kind = $2 AND (body IS NOT NULL OR erased)
+		  AND concat_ws('/', actor, nullif(on_behalf_of, '')) = $3`, ref.LogID, like.Kind, like.String())
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	senders, err := pgx.CollectRows(rows, pgx.RowToStructByPos[conversation.Actor])
+	return senders, unavailable(err)
 }

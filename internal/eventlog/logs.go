@@ -82,9 +82,10 @@ func (s *Store) Purge(ctx context.Context, ref Ref, closedBefore time.Time) erro
 		UPDATE parley.logs SET purged_at = now(), touched_at = now(), seq = seq + 1, append_id = -1, session = ''
 		WHERE id = $1 AND namespace = $2 AND purged_at IS NULL AND ($3::timestamptz IS NULL OR closed_at < $3)`,
 		ref.LogID, ref.Namespace, nullTime(closedBefore))
-	for _, table := range []string{"events", "checkpoints", "heartbeats"} {
-		b.Queue(`DELETE FROM parley.`+table+`
-			WHERE log = $1 AND EXISTS (SELECT FROM parley.logs WHERE id = $1 AND purged_at IS NOT NULL)`, ref.LogID)
+	for _, rows := range []string{
+		`events WHERE log = $1`, `checkpoints WHERE log = $1`, `heartbeats WHERE log = $1`, `draft_chunks WHERE log_id = $1::uuid::text`,
+	} {
+		b.Queue(`DELETE FROM parley.`+rows+` AND EXISTS (SELECT FROM parley.logs WHERE id = $1 AND purged_at IS NOT NULL)`, ref.LogID)
 	}
 	return unavailable(s.shared.SendBatch(ctx, &b).Close())
 }

@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -69,6 +70,16 @@ func withinBytes(from, order, limit string) string {
 	return `SELECT ` + eventColumns + `, body FROM (
 		SELECT *, sum(octet_length(body)) OVER (` + order + ` ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before` +
 		from + `) sized WHERE coalesce(before, 0) <= ` + limit + order
+}
+
+// Erasures reads the erasures made from a time on, the newest of which is at last. It looks at no
+// event before that time.
+func (s *Store) Erasures(ctx context.Context, ref Ref, since time.Time, last int64) ([]conversation.Event, error) {
+	return query(ctx, s, scanEvent, `
+		SELECT `+eventColumns+`, NULL::bytea FROM parley.events
+		WHERE log = $1 AND type = $4 AND seq <= $3 AND seq > coalesce((
+			SELECT seq FROM parley.events WHERE log = $1 AND seq <= $3 AND time < $2 ORDER BY seq DESC LIMIT 1), 0)`,
+		ref.LogID, since, last, conversation.TextErased)
 }
 
 // MessageEvents reads, without their texts, the events up to last that hold a text under a message id.

@@ -49,7 +49,7 @@ func Erasure(e chat.Erasure) string {
 	if e.Sender != nil {
 		return "everything by " + inert.Line(e.Sender.String())
 	}
-	return inert.Line(join(labelled("message", e.MessageID), numbered("the text at seq", e.Seq)))
+	return inert.Line(join(labelled("message", e.MessageID), numbered("the text at seq", e.Seq), labelled("made in log", e.LogID)))
 }
 
 // Error puts an error on one line, also when it joins several.

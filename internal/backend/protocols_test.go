@@ -25,6 +25,7 @@ var _ = Describe("A webhook", func() {
 		t.history = []conversation.Utterance{{Role: conversation.RoleUser, Agent: "ux", Sender: "bob", Text: "Earlier"}}
 		t.prompt.Omitted, t.prompt.Language, t.prompt.Note = 3, "pt-BR", "This message was sent 3 days ago."
 		t.prompt.Messages = []conversation.PromptMessage{{ID: "m1", Sender: "ana", SentAt: time.Unix(0, 0), Text: "Ship it"}}
+		t.prompt.Said = "Two steps."
 		t.prompt.Verdict = &conversation.Verdict{
 			Approval: conversation.Approval{ID: "approval-9", Summary: "Deploy?"},
 			By:       conversation.User("bob"), Comment: conversation.Text{Body: "Not today"},
@@ -37,7 +38,7 @@ var _ = Describe("A webhook", func() {
 			"note": "[Earlier messages and replies left out: 2]\nThis message was sent 3 days ago.",
 			"messages": [{"id": "m1", "sender": "ana", "sentAt": "1970-01-01T00:00:00Z", "text": "Ship it"}],
 			"history": [{"role": "user", "agent": "ux", "sender": "bob", "text": "Earlier"}],
-			"decision": {"approval": "approval-9", "summary": "Deploy?", "approved": false, "by": "bob", "comment": "Not today"}
+			"decision": {"approval": "approval-9", "summary": "Deploy?", "said": "Two steps.", "approved": false, "by": "bob", "comment": "Not today"}
 		}`))
 		Expect(calls[0].Header.Get("Webhook-Id")).To(Equal("log-1_po_1"))
 		Expect(calls[1].Header.Get("Webhook-Id")).To(Equal("log-1_po_1_approval-9"))
@@ -56,14 +57,27 @@ var _ = Describe("A webhook", func() {
 			And(answered(""), HaveField("Approval.Summary", "Deploy?"))),
 		Entry("with a text that replaces its fragments", "application/x-ndjson; charset=utf-8",
 			"{\"delta\": \"Hel\"}\r\n\r\n{\"text\": \"Hello\"}", answered("Hello")),
+		Entry("after a byte order mark", "application/json", "\uFEFF"+`{"text": "Hello"}`, answered("Hello")),
+		Entry("with tokens counted in floats", "application/json", `{"text": "Hello", "usage": {"inputTokens": 12.0, "outputTokens": 1e2}}`,
+			And(answered("Hello"), HaveField("Usage", conversation.Usage{InputTokens: 12, OutputTokens: 100}))),
+		Entry("but not with a field of the wrong type", "application/json", `{"text": "Hello", "approval": true}`, saying("/approval has the wrong type")),
 		Entry("but not under another name", "application/json", `{"reply": "Hello"}`, saying(`no "text"`)),
 		Entry("but not with an error for its last line", "application/x-ndjson",
-			"{\"delta\": \"Hel\"}\n{\"error\": \"oops\"}\n", And(failed(conversation.AgentFailed), HaveField("Text", "Hel"))),
+			"{\"delta\": \"Hel\"}\n{\"error\": \"oops\"}\n", And(failed(conversation.AgentFailed), saying("oops"), HaveField("Text", "Hel"))),
 		Entry("but not with a stream of the wrong type", "application/json",
 			"{\"delta\": \"Hel\"}\n{\"text\": \"Hello\"}\n", saying("application/x-ndjson")),
 		Entry("but not with one text past the limit", "application/json",
 			`{"text": "`+strings.Repeat("x", conversation.MaxReplyBytes+1)+`"}`, failed(conversation.ReplyTooLarge)),
 	)
+
+	It("is told that it must not compress its answer", func(ctx context.Context) {
+		a, t := d.begin(ctx, func(r reply) {
+			r.Header().Set("Content-Encoding", "gzip")
+			r.write("\x1f\x8b")
+		})
+		Expect(t.run(ctx)).To(saying("compressed with gzip"))
+		Expect(a.calls.all()[0].Header.Get("Accept-Encoding")).To(Equal("identity"))
+	})
 
 	It("has answered even if it leaves its stream open", func(ctx context.Context) {
 		_, t := d.begin(ctx, func(r reply) {

@@ -30,7 +30,9 @@ type Prompt struct {
 
 	// Verdict is set when a suspended turn resumes. The body of its comment is filled in.
 	Verdict *Verdict
-	Remote  Remote
+	// Said is what the agent answered when it asked for that verdict.
+	Said   string
+	Remote Remote
 }
 
 // A PromptMessage is one of the messages that a turn reads.
@@ -48,8 +50,8 @@ func (t *Turn) MissingTexts() (seqs []int64) {
 			seqs = append(seqs, text.Seq)
 		}
 	}
-	if t.Verdict != nil && t.Verdict.Comment.Body == "" {
-		seqs = append(seqs, t.Verdict.Comment.Seq)
+	if t.Verdict != nil {
+		seqs = append(seqs, t.SuspendedSeq, t.Verdict.Comment.Seq)
 	}
 	if t.Continues != nil {
 		seqs = append(seqs, t.Continues.said()...)
@@ -96,7 +98,7 @@ func NewPrompt(s *State, agent string, texts []Event) Prompt {
 	}
 	if t.Verdict != nil {
 		p.Verdict = new(*t.Verdict)
-		p.Verdict.Comment.Body = body(t.Verdict.Comment)
+		p.Verdict.Comment.Body, p.Said = body(t.Verdict.Comment), body(Text{Seq: t.SuspendedSeq})
 	}
 	return p
 }

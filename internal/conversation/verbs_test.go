@@ -226,7 +226,7 @@ var views = map[string]func(*world, line) []string{
 			}
 		}
 		if v := p.Verdict; v != nil {
-			lines = append(lines, fmt.Sprintf("approved=%t by %s %q", v.Approved, v.By, v.Comment.Body))
+			lines = append(lines, fmt.Sprintf("approved=%t by %s %q after %q", v.Approved, v.By, v.Comment.Body, p.Said))
 		}
 		for text := range strings.SplitSeq(p.Text, "\n") {
 			lines = append(lines, "| "+strings.ReplaceAll(text, "\r", `\r`))

@@ -26,6 +26,7 @@ import (
 
 const (
 	streamType = "application/x-ndjson"
+	fullAnswer = `{"text": "Hello", "usage": {"inputTokens": 1, "outputTokens": 1}, "approval": {"summary": "Deploy?"}}`
 
 	// JSON may spell one byte of text with six.
 	maxLine = 6*conversation.MaxReplyBytes + 64<<10
@@ -35,9 +36,10 @@ const (
 )
 
 var commonHeader = http.Header{
-	"Content-Type": {"application/json"},
-	"Accept":       {"application/json, " + streamType},
-	"User-Agent":   {"parley"},
+	"Content-Type":    {"application/json"},
+	"Accept":          {"application/json, " + streamType},
+	"Accept-Encoding": {"identity"},
+	"User-Agent":      {"parley"},
 }
 
 // lenient mends what it can, because a turn that fails is not redone.
@@ -85,6 +87,9 @@ func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 	}
 	defer resp.Body.Close()
 
+	if strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") {
+		return errors.New("the answer is compressed with gzip, though the request asked for no encoding")
+	}
 	if strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), streamType) {
 		return readStream(resp.Body, x)
 	}
@@ -145,7 +150,7 @@ func readStream(body io.ReadCloser, x *exchange.Exchange) error {
 	if err := lines.Err(); err != nil {
 		return fmt.Errorf("%w: %w", exchange.ErrCut, err)
 	}
-	return fmt.Errorf(`%w: the last line must be the answer, with "text"`, exchange.ErrCut)
+	return fmt.Errorf(`%w: the last line must be the answer, with "text" and no "delta"`, exchange.ErrCut)
 }
 
 // drain reads to the end of a stream, without which its connection is not used again.
@@ -155,22 +160,28 @@ func drain(body io.ReadCloser) {
 }
 
 func decode(data []byte) (a answer, err error) {
-	if err := json.Unmarshal(data, &a, lenient); err != nil {
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &a, lenient)
+	if field, ok := errors.AsType[*json.SemanticError](err); ok && field.JSONPointer != "" {
+		return a, fmt.Errorf("the answer's %s has the wrong type; an answer is like %s", field.JSONPointer, fullAnswer)
+	}
+	if err != nil {
 		return a, fmt.Errorf(`the answer is not JSON such as {"text": "Hello"} (a stream needs the type %s): %w`, streamType, err)
 	}
 	return a, nil
 }
 
 func (a *answer) settle(x *exchange.Exchange) error {
-	x.Usage = a.Usage
+	x.Usage = conversation.Usage{InputTokens: int64(a.Usage.InputTokens), OutputTokens: int64(a.Usage.OutputTokens)}
 	if a.Approval != nil {
 		x.Approval = &conversation.Approval{Summary: a.Approval.Summary}
 	}
 	switch {
 	case a.Text != nil:
 		return x.Settle(*a.Text)
-	case a.Approval == nil:
-		return errors.New(`the answer has no "text"`)
+	case a.Approval != nil:
+		return nil
+	case a.Error != nil:
+		return fmt.Errorf(`the answer has no "text", and the error %s`, a.Error)
 	}
-	return nil
+	return errors.New(`the answer has no "text"`)
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"parley.dev/parley/internal/backend/exchange"
 	"parley.dev/parley/internal/conversation"
 )
@@ -44,6 +46,8 @@ type Utterance struct {
 type Decision struct {
 	Approval string `json:"approval"`
 	Summary  string `json:"summary"`
+	// Said is the text of the answer that asked for approval.
+	Said     string `json:"said"`
 	Approved bool   `json:"approved"`
 	By       string `json:"by"`
 	Comment  string `json:"comment"`
@@ -51,12 +55,18 @@ type Decision struct {
 
 // answer is the agent's whole answer or, with Delta, one line of a streamed one.
 type answer struct {
-	Delta    *string            `json:"delta"`
-	Text     *string            `json:"text"`
-	Usage    conversation.Usage `json:"usage"`
+	Delta *string `json:"delta"`
+	Text  *string `json:"text"`
+	// Usage takes 12.0 for 12, as many languages write a number.
+	Usage struct {
+		InputTokens  float64 `json:"inputTokens"`
+		OutputTokens float64 `json:"outputTokens"`
+	} `json:"usage"`
 	Approval *struct {
 		Summary string `json:"summary"`
 	} `json:"approval"`
+	// Error is quoted if there is no Text.
+	Error jsontext.Value `json:"error"`
 }
 
 func newRequest(x *exchange.Exchange) *Request {
@@ -76,7 +86,7 @@ func newRequest(x *exchange.Exchange) *Request {
 	}
 	if v := p.Verdict; v != nil {
 		r.Decision = &Decision{
-			Approval: v.Approval.ID, Summary: v.Approval.Summary,
+			Approval: v.Approval.ID, Summary: v.Approval.Summary, Said: p.Said,
 			Approved: v.Approved, By: v.By.String(), Comment: v.Comment.Body,
 		}
 	}

@@ -42,7 +42,7 @@ func requireSender(m *v1alpha1.Message, user string) error {
 func (v *reviewer) messageDeletion(ctx context.Context, r messageRequest) (patch, error) {
 	m, user := r.old, r.UserInfo.Username
 	s, err := v.standingSession(ctx, m)
-	if s == nil {
+	if s == nil || err != nil {
 		return nil, err
 	}
 	tie(m, s)
@@ -85,8 +85,13 @@ func (v *reviewer) standingSession(ctx context.Context, m *v1alpha1.Message) (*v
 		return nil, err
 	}
 	queues, err := v.find.Queues(ctx, m.Namespace, m.Spec.Session, m.Spec.Agent)
-	if !slices.ContainsFunc(queues, standing) {
-		return nil, err
+	if err != nil || slices.ContainsFunc(queues, standing) {
+		return s, err
 	}
-	return s, nil
+	// A queue that the log has never had is not gone, but yet to come.
+	state, err := v.Engine.State(ctx, objects.Ref(s))
+	if conversation.ReasonOf(err) != "" || err == nil && state.Queue(m.Spec.Agent) != nil {
+		return nil, nil
+	}
+	return s, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/objects"
 )
 
@@ -28,7 +30,7 @@ func (v *reviewer) message(ctx context.Context, r messageRequest) (patch, error)
 	case r.creates():
 		send := objects.Send(m)
 		send.ID = cmp.Or(m.Name, m.GenerateName, "unnamed") // the API server makes or demands a name later
-		err = send.Check().Err()
+		err = cmp.Or(send.Check(), fitsEtcd(send.Text)).Err()
 	case m.Spec.Cancelled && !r.old.Spec.Cancelled:
 		err = v.checkCancel(ctx, r.old, r.UserInfo.Username)
 	}
@@ -50,6 +52,15 @@ func (v *reviewer) message(ctx context.Context, r messageRequest) (patch, error)
 		changes = append(changes, set("/metadata/managedFields", []metav1.ManagedFieldsEntry{}))
 	}
 	return changes, nil
+}
+
+// fitsEtcd leaves room for a status within etcd's 1.5 MiB, where JSON spells some characters with six bytes.
+func fitsEtcd(text string) *conversation.Refusal {
+	if stored, _ := json.Marshal(text); len(stored) > 1<<20 {
+		return conversation.Refuse(conversation.TooLarge,
+			"with its special characters escaped, text takes over 1 MiB, which is too much for an object; send it with the chat API")
+	}
+	return nil
 }
 
 func serverSideApplied(m *v1alpha1.Message) bool {

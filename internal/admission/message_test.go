@@ -133,11 +133,13 @@ var _ = Describe("a Message", func() {
 			other := queue(s)
 			other.Spec.Agent = "no-backend"
 			create(ctx, ana, other)
-			waiting := message(s)
-			waiting.Spec.Agent = other.Spec.Agent
-			create(ctx, ana, waiting)
-			Expect(bob.Delete(ctx, waiting)).To(beRefused(conversation.NotSender))
-			Expect(ana.Delete(ctx, waiting)).To(Succeed())
+			for _, agent := range []string{other.Spec.Agent, "no-queue"} {
+				waiting := message(s)
+				waiting.Spec.Agent = agent
+				create(ctx, ana, waiting)
+				Expect(bob.Delete(ctx, waiting)).To(beRefused(conversation.NotSender))
+				Expect(ana.Delete(ctx, waiting)).To(Succeed())
+			}
 		})
 	})
 

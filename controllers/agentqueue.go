@@ -213,8 +213,8 @@ func (r queueReconciler) report(ctx context.Context, session *v1alpha1.Session, 
 		return nil
 	}
 	shown := queue.DeepCopy()
-	if conversation.ReasonOf(outcome) == conversation.LogPurged {
-		showQueuePurged(shown)
+	if why := conversation.ReasonOf(outcome); why == conversation.LogPurged || why == sessionNotFound {
+		showQueueWithoutLog(shown, why)
 	}
 	shown.Status.ObservedGeneration = queue.Generation
 	queueConditions(shown).setReady(outcome)

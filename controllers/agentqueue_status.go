@@ -53,11 +53,11 @@ func showQueue(queue *v1alpha1.AgentQueue, s *conversation.State) {
 	}
 }
 
-// showQueuePurged drops all that a status had from its log, some of which may quote what was said.
-func showQueuePurged(queue *v1alpha1.AgentQueue) {
+// showQueueWithoutLog drops all that a status had from its log, some of which may quote what was said.
+func showQueueWithoutLog(queue *v1alpha1.AgentQueue, why conversation.Reason) {
 	queue.Status = v1alpha1.AgentQueueStatus{Conditions: queue.Status.Conditions}
 	for _, kind := range []string{v1alpha1.ConditionBusy, v1alpha1.ConditionFull, v1alpha1.ConditionAwaitingApproval} {
-		queueConditions(queue).set(kind, false, conversation.LogPurged, "")
+		queueConditions(queue).set(kind, false, why, "")
 	}
 }
 

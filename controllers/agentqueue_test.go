@@ -56,6 +56,15 @@ var _ = Describe("An AgentQueue", func() {
 		Expect(agent.read()).To(Equal([][]string{{"next"}}))
 	})
 
+	It("shows nothing of a conversation once it has outlived its Session", func() {
+		session, queue := converse(v1alpha1.SessionSpec{})
+		say("slow", "slow")
+		say("pending", "later")
+		Eventually(latest(queue)).Should(HaveField("Status.Pending", BeEquivalentTo(1)))
+		Expect(k8s.Delete(ctx, session)).To(Succeed()) // nothing collects garbage here
+		Eventually(latest(queue)).Should(And(have("Busy", "False SessionNotFound"), HaveField("Status.Pending", BeZero())))
+	})
+
 	It("fails nothing when it goes with its namespace", func() {
 		session, queue := converse(v1alpha1.SessionSpec{})
 		hold(queue)

@@ -126,7 +126,7 @@ func exitByStatus(code int) int {
 
 const (
 	seeQueue   = "See what is pending and who is busy: parley: queue SESSION"
-	takeItUp   = "Ask the agent to take the turn up again: parley: continue SESSION"
+	takeItUp   = "While the session is open, the agent can be asked to go on: parley: continue SESSION"
 	forkIt     = "Carry the conversation into a new session: parley: new NAME --fork-from SESSION"
 	seeBackend = "Look at the agent's backend: kubectl: describe agentbackends"
 	seeManager = "Try again. If it lasts, look at the manager: kubectl -n parley-system get pods"

@@ -86,6 +86,9 @@ func (r *replyPrinter) take(ctx context.Context, e *chat.Event) (done bool, err 
 	case chat.MessageCancelled:
 		return true, &outcome{code: exitUnanswered, message: "the message was cancelled"}
 	case chat.SessionEnded:
+		if p.TerminationReason == chat.Deleted {
+			return r.stillSo(ctx, (*chat.State).Closed, &outcome{code: exitUnanswered, message: "the Session was deleted before the message was read"})
+		}
 		return r.stillSo(ctx, (*chat.State).Closed,
 			&outcome{exitUnanswered, chat.SessionClosed, "the session closed, and the message is still pending"})
 	case chat.TurnWaiting:

@@ -92,10 +92,17 @@ type tab struct {
 	faults, requests []string
 }
 
+// openTab opens an address in a profile of its own.
 func openTab(t *testing.T, browser *rod.Browser, address string) *tab {
-	b := &tab{WithT: patiently(t), t: t}
 	profile, err := browser.Incognito()
-	b.Expect(err).NotTo(HaveOccurred())
+	patiently(t).Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { _ = profile.Close() })
+	return openTabIn(t, profile, address)
+}
+
+func openTabIn(t *testing.T, profile *rod.Browser, address string) *tab {
+	b := &tab{WithT: patiently(t), t: t}
+	var err error
 	b.page, err = profile.Page(proto.TargetCreateTarget{})
 	b.Expect(err).NotTo(HaveOccurred())
 	console, err := url.Parse(address)
@@ -124,7 +131,6 @@ func openTab(t *testing.T, browser *rod.Browser, address string) *tab {
 		if t.Failed() {
 			t.Logf("The page showed: %s", b.texts("body"))
 		}
-		_ = profile.Close()
 		b.Expect(b.noted(&b.faults)).To(BeEmpty())
 	})
 

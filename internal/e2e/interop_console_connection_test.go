@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-rod/rod/lib/input"
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
 
@@ -151,6 +152,44 @@ func (s *studio) catchesUp() {
 	ana.seesOnly(".offline, .outbox")
 	const said = ".speech :is(.text, .markdown, .note)"
 	ana.seesOnly(said, bob.texts(said)...)
+}
+
+func (s *studio) keepsWhatIsUnsent() {
+	s.start("travel", "{}", "")
+	s.apply(queueYAML("travel", "architect", "hold: true, maxPending: 1"))
+	s.start("meals", "{}", "")
+	link, user := s.relayed()
+	one := s.open(user, "travel")
+	two := openTabIn(s.t, one.page.Browser(), user.address+"&session=travel")
+	one.choose(".recipients", "architect")
+	one.say("Book a train")
+	two.sees("[data-fate=Queued]", "Book a train")
+	one.fill("#draft", "And a hotel")
+	two.hasDraft("And a hotel")
+
+	link.down.Store(true)
+	one.keys(input.Enter)
+	two.sees(".outbox", "And a hotel")
+	two.choose(".recipients", "planner")
+	two.say("Plan the trip")
+	one.sees(".outbox", "And a hotel", "Plan the trip")
+	for _, b := range []*tab{one, two} {
+		b.press(".rows", "meals")
+		b.seesOnly("h1", "meals")
+	}
+	link.down.Store(false)
+	s.Expect(s.call("travel", "planner", 1).Text).To(Equal("Plan the trip"))
+
+	// The refused one has come back, to the agent that it was for.
+	two.press(".rows", "travel")
+	two.sees(".composer [role=alert]", "QueueFull")
+	two.hasDraft("And a hotel")
+	two.sees(".recipient:has(:checked)", "architect")
+	two.seesOnly(".message .text", "Book a train", "And a hotel", "Plan the trip")
+
+	s.Expect(s.admin.Kubectl(s.t.Context(), "delete", "session/meals")).Error().NotTo(HaveOccurred())
+	one.sees(".empty", `has no Session "meals"`)
+	one.seesOnly(".composer, .offline")
 }
 
 func (s *studio) opensALongLog() {

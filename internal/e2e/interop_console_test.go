@@ -59,6 +59,7 @@ func TestConsoleInterop(t *testing.T) {
 		{"keyboard, schemes and phone", (*studio).suitsEveryUser},
 		{"failing agent", (*studio).showsAnAgentsTrouble},
 		{"lost connection", (*studio).catchesUp},
+		{"two tabs, and leaving", (*studio).keepsWhatIsUnsent},
 		{"long log", (*studio).opensALongLog},
 	} {
 		t.Run(c.name, func(t *testing.T) {

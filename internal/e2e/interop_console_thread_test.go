@@ -228,8 +228,8 @@ func (s *studio) showsMarkupAsText() {
 	reply := markup + "\n\n[run](javascript:alert(3)) ![pixel](https://example.com/pixel.png)"
 	call.Say(reply)
 	ana.seesOnly(".markdown", markup+" run pixel")
-	call.AskApproval(markup)
-	ana.seesOnly(".approval .summary", markup)
+	call.AskApproval(markup + "\u202efdp.sh")
+	ana.seesOnly(".approval .summary", markup+`\u202efdp.sh`)
 	ana.press(".approval", "Approve")
 	s.call("markup", "planner", 2).Reply(reply)
 

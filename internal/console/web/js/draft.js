@@ -1,52 +1,119 @@
-// What the user has written in one session and the server has not yet accepted. It is all kept in
-// storage, each sent message with its id, so that sending it again after a reload is safe.
+// What the user has written in one session and the server has not yet accepted. It is kept in storage,
+// which all tabs share, each sent message with its id, so that sending it again is safe.
+
+import { problemOf, request } from "./api.js";
+import { redraw } from "./state.js";
 
 /** @typedef {{id: string, agent: string, text: string, interrupt: boolean}} Outgoing */
 
-export class Draft {
+/** Milliseconds before a message with no clear answer is sent again. */
+const RETRY = 1000;
+
+/** @type {Map<string, Draft>} */
+const drafts = new Map();
+
+/**
+ * Returns the page's one draft for a session. It goes on sending after the user has left.
+ * @param {string} scope
+ * @param {string} path
+ */
+export function draftOf(scope, path) {
+  const key = `draft:${scope} ${path}`;
+  const draft = drafts.get(key) ?? new Draft(key, path);
+  drafts.set(key, draft);
+  return draft;
+}
+
+class Draft {
   text = "";
   agent = "";
   /** Sent and not answered yet, oldest first. */
   outbox = /** @type {Outgoing[]} */ ([]);
-  #key;
+  /** The outbox is waiting for the connection. */
+  stalled = false;
+  /** Why the text was given back. */
+  refusal = /** @type {Problem | undefined} */ (undefined);
 
-  /** @param {string} key */
-  constructor(key) {
-    this.#key = `draft:${key}`;
-    Object.assign(this, JSON.parse(localStorage.getItem(this.#key) ?? "{}"));
+  #key;
+  #path;
+  /** What storage held when this tab last read or wrote it. */
+  #stored = /** @type {string | null} */ (null);
+
+  /**
+   * @param {string} key
+   * @param {string} path
+   */
+  constructor(key, path) {
+    this.#key = key;
+    this.#path = path;
+    addEventListener("storage", () => this.#catchUp());
+    this.#catchUp();
+    this.#emptyOutbox();
   }
 
-  /** @param {{text?: string, agent?: string, outbox?: Outgoing[]}} changes */
+  /** Takes in what another tab has written. */
+  #catchUp() {
+    const stored = localStorage.getItem(this.#key);
+    if (stored === this.#stored) return;
+    this.#stored = stored;
+    Object.assign(this, { text: "", outbox: [], stalled: false, refusal: undefined }, JSON.parse(stored ?? "{}"));
+    redraw();
+    // That tab may close before it has sent everything.
+    if (this.stalled) this.#emptyOutbox();
+  }
+
+  /** @param {Partial<Pick<Draft, "text" | "agent" | "outbox" | "stalled" | "refusal">>} changes */
   write(changes) {
+    this.#catchUp();
     Object.assign(this, changes);
+    const stored = this.text || this.outbox.length ? JSON.stringify(this) : null;
     try {
-      if (this.text || this.outbox.length) localStorage.setItem(this.#key, JSON.stringify(this));
+      if (stored) localStorage.setItem(this.#key, stored);
       else localStorage.removeItem(this.#key);
+      this.#stored = stored;
     } catch {
       // Storage is full. The text is still in the page.
     }
   }
 
   /**
-   * Empties the composer into the outbox.
+   * Empties the composer into the outbox, and sends that.
    * @param {string} agent
    * @param {boolean} interrupt
    */
-  post(agent, interrupt) {
-    this.write({ text: "", outbox: [...this.outbox, { id: crypto.randomUUID(), agent, text: this.text, interrupt }] });
+  send(agent, interrupt) {
+    const message = { id: crypto.randomUUID(), agent, text: this.text, interrupt };
+    this.#catchUp();
+    this.write({ text: "", refusal: undefined, outbox: [...this.outbox, message] });
+    this.#emptyOutbox();
   }
 
-  /** @param {Outgoing} message */
-  accepted(message) {
-    this.write({ outbox: this.outbox.filter((m) => m !== message) });
+  // Messages go one after another, from one tab at a time, to keep their order.
+  #emptyOutbox() {
+    navigator.locks.request(this.#key, async () => {
+      this.#catchUp();
+      for (let message; (message = this.outbox[0]);) {
+        const refusal = await request("POST", `${this.#path}/messages`, message).then(() => undefined, problemOf);
+        this.#settle(message, refusal);
+        redraw();
+        if (this.stalled) await new Promise((resume) => setTimeout(resume, RETRY));
+      }
+    });
   }
 
   /**
-   * Puts back all that waits for an agent, so that nothing overtakes a refused message.
-   * @param {string} agent
+   * @param {Outgoing} message
+   * @param {import("./api.js").Refusal | undefined} refusal
    */
-  giveBack(agent) {
+  #settle({ id, agent }, refusal) {
+    this.#catchUp();
+    if (!refusal) return this.write({ stalled: false, outbox: this.outbox.filter((m) => m.id !== id) });
+    if (refusal.inconclusive) return this.write({ stalled: true });
+    // All that waits for that agent comes back, so that nothing overtakes the refused message.
     const texts = [...this.outbox.filter((m) => m.agent === agent).map((m) => m.text), this.text];
-    this.write({ text: texts.filter(Boolean).join("\n\n"), outbox: this.outbox.filter((m) => m.agent !== agent) });
+    this.write({
+      agent, text: texts.filter(Boolean).join("\n\n"), outbox: this.outbox.filter((m) => m.agent !== agent),
+      stalled: false, refusal: { reason: refusal.reason, message: refusal.message },
+    });
   }
 }

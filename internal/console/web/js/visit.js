@@ -1,7 +1,7 @@
 // One open session: what the server has said of it, and what the user is doing there.
 
 import { connect, problemOf, request, sessionPath, unreachable } from "./api.js";
-import { Draft } from "./draft.js";
+import { draftOf } from "./draft.js";
 import { History } from "./history.js";
 import { Replay } from "./replay.js";
 import { announce, redraw, state } from "./state.js";
@@ -26,11 +26,10 @@ export class Visit {
   /** The user has scrolled away from the newest entry. */
   scrolledBack = false;
   paging = false;
-  /** The outbox is waiting for the connection. */
-  stalled = false;
 
   #socket = /** @type {WebSocket | undefined} */ (undefined);
-  #sending = false;
+  /** What is being asked for, so that a double click asks once. */
+  #asking = new Set();
   #left = false;
 
   /**
@@ -40,9 +39,8 @@ export class Visit {
   constructor(scope, name) {
     this.name = name;
     this.path = sessionPath(name);
-    this.draft = new Draft(`${scope} ${name}`);
+    this.draft = draftOf(scope, this.path);
     this.#follow();
-    this.#emptyOutbox();
   }
 
   leave() {
@@ -85,6 +83,7 @@ export class Visit {
       if (!this.scrolledBack && !this.paging) this.history.trim(KEPT_ENTRIES);
       this.replay?.refresh(Boolean(page));
     }
+    if (problem?.reason === "NotFound") Object.assign(this, { session: undefined, history: new History(), replay: undefined });
     this.replies = replies ?? this.replies;
     this.problem = problem;
     redraw();
@@ -97,16 +96,27 @@ export class Visit {
    * @param {object} [body]
    */
   async ask(method, path, body) {
+    const asked = JSON.stringify([method, path, body]);
+    if (this.#asking.has(asked)) return false;
     try {
-      this.refusal = undefined;
+      this.#asking.add(asked);
+      this.dismiss();
       await request(method, `${this.path}/${path}`, body);
       return true;
     } catch (error) {
       this.refusal = problemOf(error);
       return false;
     } finally {
+      this.#asking.delete(asked);
       redraw();
     }
+  }
+
+  /** Takes the last refusal off the screen. */
+  dismiss() {
+    this.refusal = undefined;
+    this.draft.write({ refusal: undefined });
+    redraw();
   }
 
   /**
@@ -115,32 +125,9 @@ export class Visit {
    */
   send(agent, interrupt) {
     if (!this.draft.text.trim()) return;
-    this.draft.post(agent, interrupt);
-    this.refusal = undefined;
+    this.draft.send(agent, interrupt);
     this.replay?.seek(undefined);
-    this.#emptyOutbox();
-    redraw();
-  }
-
-  // Messages go one after another, to keep their order. One with no clear answer is sent again.
-  async #emptyOutbox() {
-    if (this.#sending) return;
-    this.#sending = true;
-    for (let message; (message = this.draft.outbox[0]); redraw()) {
-      const refusal = await request("POST", `${this.path}/messages`, message).then(() => undefined, problemOf);
-      if (this.#left && refusal) break;
-      this.stalled = Boolean(refusal?.inconclusive);
-      if (!refusal) {
-        this.draft.accepted(message);
-      } else if (this.stalled) {
-        redraw();
-        await new Promise((resume) => setTimeout(resume, RETRY));
-      } else {
-        this.refusal = refusal;
-        this.draft.giveBack(message.agent);
-      }
-    }
-    this.#sending = false;
+    this.dismiss();
   }
 
   async loadEarlier() {

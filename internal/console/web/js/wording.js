@@ -32,6 +32,12 @@ export const who = ({ name, onBehalfOf }) => onBehalfOf ? `${onBehalfOf} via ${n
 /** @param {string} text */
 export const excerpt = (text) => text.length > 240 ? `${text.slice(0, 240)}…` : text;
 
+/**
+ * Spells out the characters that reorder text, with which what is approved could read as something else.
+ * @param {string} text
+ */
+export const inOrder = (text = "") => text.replace(/\p{Bidi_Control}/gu, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 /** @param {string} phase */
 export const phaseName = (phase) => phase === "ClosedAbnormally" ? "Aborted" : phase;
 

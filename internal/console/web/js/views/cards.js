@@ -1,7 +1,7 @@
 // What waits for the user, above the composer: a closed session, approvals and handoffs.
 
 import { h } from "../dom.js";
-import { closeCause, count, figure, moment, who } from "../wording.js";
+import { closeCause, count, figure, inOrder, moment, who } from "../wording.js";
 import { setBudget } from "./forms.js";
 import { icon } from "./icons.js";
 import { button, guarded, name } from "./parts.js";
@@ -72,7 +72,7 @@ function approval(visit, { agent, can }, { id, summary }) {
     visit.ask("POST", "decision", { agent, approval: id, approved, comment });
   };
   return card({ key: id, tone: "warn approval", symbol: "shield", title: `${agent} asks for approval` },
-    h("p.summary", { dir: "auto" }, summary),
+    h("p.summary", { dir: "auto" }, inOrder(summary)),
     guarded(can.decide, `why-not-${id}`, (props) => [
       button("Approve", () => decide(true), { class: "primary", ...props }),
       button("Deny", () => decide(false), props),
@@ -86,7 +86,7 @@ function approval(visit, { agent, can }, { id, summary }) {
  */
 function handoff(visit, { id, from, to, by, summary, accept }) {
   return card({ key: id, tone: "accent handoff", symbol: "handoff", title: `Handoff from ${from} to ${to}` },
-    h("p.summary", { dir: "auto" }, summary),
+    h("p.summary", { dir: "auto" }, inOrder(summary)),
     h("p.hint", {}, "Offered by ", name(who(by)), `. Accepting sends this summary to ${to}.`),
     guarded(accept, `why-not-${id}`, (props) =>
       button("Accept", () => visit.ask("POST", `handoffs/${encodeURIComponent(id)}/accept`), { class: "primary", ...props })));

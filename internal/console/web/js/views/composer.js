@@ -1,7 +1,7 @@
 // Where the user writes. It never locks: whether a message is taken is for the server to say.
 
 import { h } from "../dom.js";
-import { redraw, set } from "../state.js";
+import { redraw } from "../state.js";
 import { activityName, excerpt } from "../wording.js";
 import { button, hue, problemNote } from "./parts.js";
 import { showNewest } from "./thread.js";
@@ -13,7 +13,7 @@ import { showNewest } from "./thread.js";
  * @param {Session} session
  */
 export function composer(visit, session) {
-  const { draft, refusal } = visit;
+  const { draft, refusal = draft.refusal } = visit;
   const queues = session.queues.filter((q) => q.activity !== "removed");
   const chosen = queues.find((q) => q.agent === draft.agent) ?? queues.find((q) => q.activity !== "unactivated") ?? queues[0];
   const agent = chosen?.agent ?? "";
@@ -28,8 +28,8 @@ export function composer(visit, session) {
 
   return h("section.composer", { "aria-label": "Write a message" },
     refusal && problemNote(refusal,
-      button("Dismiss", () => set(visit, { refusal: undefined }), { class: "quiet square", icon: "close" })),
-    visit.stalled && h("div.outbox", { role: "status" },
+      button("Dismiss", () => visit.dismiss(), { class: "quiet square", icon: "close" })),
+    draft.stalled && h("div.outbox", { role: "status" },
       h("p.hint", {}, "Waiting for the connection. These will be sent in order, once each:"),
       draft.outbox.map(({ id, agent, text }) => h("p.quote", { key: id }, h("span.name", {}, `To ${agent} `), excerpt(text)))),
     h("div.box", {},

@@ -151,7 +151,8 @@ function nameField(suggestion) {
 /** @param {number} budget */
 function budgetField(budget) {
   const mounted = (/** @type {HTMLInputElement} */ input) => input.defaultValue = budget ? String(budget) : "";
-  return field("Token budget", h("input.input", { name: "tokenBudget", type: "number", min: 1, placeholder: "No limit", mounted }),
+  return field("Token budget",
+    h("input.input", { name: "tokenBudget", type: "number", min: 1, max: Number.MAX_SAFE_INTEGER, placeholder: "No limit", mounted }),
     "Input and output together, over the session's whole life.");
 }
 

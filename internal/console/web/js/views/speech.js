@@ -1,7 +1,7 @@
 // What people and agents said, and what became of it.
 
 import { h } from "../dom.js";
-import { clock, count, moment, who } from "../wording.js";
+import { clock, count, inOrder, moment, who } from "../wording.js";
 import { editMessage, erase, fork } from "./forms.js";
 import { icon } from "./icons.js";
 import { avatar, button, hue, name } from "./parts.js";
@@ -25,7 +25,7 @@ export function message(visit, session, entry, fate) {
       h("header", {},
         name(who(actor)), h("span", {}, `to ${agent}`), time(entry),
         payload.command && h("span.tag", {}, payload.command),
-        payload.interrupt && h("span.tag.warn", {}, "Interrupted"),
+        payload.interrupt && fate.phase !== "Refused" && h("span.tag.warn", {}, "Interrupted"),
         Boolean(fate.editSeq) && h("span.tag", {}, "Edited"),
         tools(visit, session, entry)),
       payload.erased ? erased() : h(fate.phase === "Cancelled" ? "s.text" : "p.text", { dir: "auto" }, payload.text),
@@ -73,7 +73,7 @@ export function reply(visit, session, entry) {
     [h("span", {}, `turn ${turn}`), time(entry),
       usage && h("span.usage", {}, count(usage.inputTokens + usage.outputTokens, "token")), tools(visit, session, entry)],
     gone ? erased() : html && h("div.markdown", { html }),
-    approval && h("footer", {}, note("warn", "shield", `Asked for approval: ${approval.summary ?? ""}`)),
+    approval && h("footer", {}, note("warn", "shield", `Asked for approval: ${inOrder(approval.summary)}`)),
     reason && h("footer", {},
       note(reason === "TurnStopped" ? "" : "danger", reason === "TurnStopped" ? "stop" : "alert",
         message, " ", h("code", {}, reason)),

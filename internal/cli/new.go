@@ -118,12 +118,9 @@ func (p *plugin) queuesFor(ctx context.Context, o newOptions) ([]v1alpha1.AgentQ
 		specs = append(specs, v1alpha1.AgentQueueSpec{Agent: agent, Backend: backend})
 	}
 	if len(specs) == 0 && o.spec.ForkFrom != nil {
-		theirs, err := p.objects.QueuesOf(ctx, o.spec.ForkFrom.Session)
-		if err != nil {
+		var err error
+		if specs, err = p.objects.QueuesForFork(ctx, o.spec.ForkFrom.Session); err != nil {
 			return nil, err
-		}
-		for _, q := range theirs {
-			specs = append(specs, q.Spec)
 		}
 	}
 	seen := map[string]bool{}

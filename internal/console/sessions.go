@@ -41,10 +41,10 @@ type agents struct {
 }
 
 // specs gives each agent the settings that it has among like, if any.
-func (a agents) specs(like []v1alpha1.AgentQueue) []v1alpha1.AgentQueueSpec {
+func (a agents) specs(like []v1alpha1.AgentQueueSpec) []v1alpha1.AgentQueueSpec {
 	settings := map[string]v1alpha1.AgentQueueSpec{}
-	for _, q := range like {
-		settings[q.Spec.Agent] = q.Spec
+	for _, spec := range like {
+		settings[spec.Agent] = spec
 	}
 	specs := make([]v1alpha1.AgentQueueSpec, len(a.Agents))
 	for i, chosen := range a.Agents {
@@ -76,11 +76,11 @@ func (s *server) create(r *http.Request, body newSession) (any, error) {
 	}, body.specs(inherited))
 }
 
-func (s *server) queuesAt(ctx context.Context, source *v1alpha1.ForkSource) ([]v1alpha1.AgentQueue, error) {
+func (s *server) queuesAt(ctx context.Context, source *v1alpha1.ForkSource) ([]v1alpha1.AgentQueueSpec, error) {
 	if source == nil {
 		return nil, nil
 	}
-	return s.resources.QueuesOf(ctx, source.Session)
+	return s.resources.QueuesForFork(ctx, source.Session)
 }
 
 func (s *server) addAgents(r *http.Request, body agents) (any, error) {

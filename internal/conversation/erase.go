@@ -25,7 +25,7 @@ type Erase struct {
 	By Actor
 
 	// Known are the events that the erasure names: the one at Seq, or those under MessageID. With
-	// LogID they are the texts of the pending messages, which the other log's erasure may have taken.
+	// LogID they are the texts of the pending messages and the offers, which the other log's erasure may have taken.
 	Known []Event
 }
 
@@ -38,6 +38,11 @@ func (c Erase) decide(d *Decision) *Refusal {
 	}
 	for _, q := range d.State.Queues {
 		d.failPending(q.Agent, &Refusal{MessageErased, "its text was erased before it was read"}, c.takes)
+	}
+	for _, h := range d.State.Handoffs {
+		if h.offered() && c.takes(Message{ID: h.ID, Sender: h.By, Text: h.Summary}) {
+			d.supersedeOfferTo(h.To)
+		}
 	}
 	d.emit(TextErased, "", c.By, Payload{Erasure: &c.Erasure})
 	return nil

@@ -177,10 +177,10 @@ func notActive(q *Queue, agent string) *Refusal {
 
 func (s *State) hasRoom(q *Queue, interrupt bool) *Refusal {
 	switch {
-	case q.Turn.Suspended() && !interrupt:
-		return awaitingApproval(q)
 	case s.BudgetSpent():
 		return s.budgetExhausted()
+	case q.Turn.Suspended() && !interrupt:
+		return awaitingApproval(q)
 	case q.Full():
 		return Refuse(QueueFull, "%s's queue is full, with %d pending; wait for its turn to end, or cancel one",
 			q.Agent, len(q.Pending))

@@ -84,6 +84,7 @@ var _ = Describe("The plugin", Label("plugin"), func() {
 			`(?s)\[edited, answered in turn 2\]\n    first\n.*\[cancelled\]\n    second\n.*\[refused \(QueueFull\)\]\n    third\n`))
 
 		By("forking, erasing and purging")
+		s.ana.plugin(ctx, "hold", "demo") // which a fork does not take over
 		s.ana.plugin(ctx, "new", "other", "--fork-from", "demo")
 		Expect(s.ana.plugin(ctx, "send", "other", "again", "--wait")).To(Equal("re: again\n"))
 		Expect(s.admin.pluginFails(ctx, 2, "erase", "demo", "--sender", "bob")).To(ContainSubstring("--yes"))

@@ -18,6 +18,9 @@ func (e *Engine) named(ctx context.Context, s *session, x conversation.Erasure) 
 				pending = append(pending, m.Text.Seq)
 			}
 		}
+		for _, agent := range s.state.OfferedTo() {
+			pending = append(pending, s.state.OfferTo(agent).Summary.Seq)
+		}
 		return e.Texts(ctx, s.ref, pending...)
 	case x.Seq > 0 && x.Seq <= s.state.Seq:
 		return e.Texts(ctx, s.ref, x.Seq)

@@ -96,6 +96,17 @@ func (c *Client) QueuesOf(ctx context.Context, session string) ([]v1alpha1.Agent
 	}), nil
 }
 
+// QueuesForFork returns the specs of a session's queues, as a fork of it takes them: not on hold.
+func (c *Client) QueuesForFork(ctx context.Context, source string) ([]v1alpha1.AgentQueueSpec, error) {
+	queues, err := c.QueuesOf(ctx, source)
+	specs := make([]v1alpha1.AgentQueueSpec, len(queues))
+	for i := range queues {
+		specs[i] = queues[i].Spec
+		specs[i].Hold = false
+	}
+	return specs, err
+}
+
 // Close asks for a session to be Closed or Aborted.
 func (c *Client) Close(ctx context.Context, session string, how v1alpha1.SessionState) (*v1alpha1.Session, error) {
 	return c.move(ctx, session, how, 0)

@@ -38,13 +38,14 @@ func (m *model) actions() (list []action) {
 	offer(editing, "esc", "leave as it is", m.leaveEdit)
 	offer(editing && earlier >= 0 && untouched, "up", "earlier", func() tea.Cmd { return m.edit(own[earlier]) })
 	if !editing {
-		offer(can.Decide && q.Turn.Suspended(), "ctrl+y", "approve", func() tea.Cmd { return m.decide(q, true) })
-		offer(can.Decide && q.Turn.Suspended(), "ctrl+n", "deny", func() tea.Cmd { return m.decide(q, false) })
+		decidable := can.Decide && q.Turn.Suspended() && m.allows(conversation.Resume{Agent: q.Agent, Approval: q.Turn.Approval.ID})
+		offer(decidable, "ctrl+y", "approve", func() tea.Cmd { return m.decide(q, true) })
+		offer(decidable, "ctrl+n", "deny", func() tea.Cmd { return m.decide(q, false) })
 		offer(can.HandOff && handoff != nil && !q.Turn.Suspended(), "ctrl+y", "accept", func() tea.Cmd { return m.accept(handoff.ID) })
 		offer(can.Send && !blank, "enter", "send", func() tea.Cmd { return m.submit(false) })
 		offer(can.Send && !blank && q.Turn != nil, "ctrl+o", "interrupt", func() tea.Cmd { return m.submit(true) })
 		offer(can.Stop && q.Turn != nil, "esc", "stop", func() tea.Cmd { return m.onTurn(m.Session.Stop, q) })
-		offer(can.Continue && q.CutShort(), "ctrl+r", "continue", func() tea.Cmd { return m.onTurn(m.Session.Continue, q) })
+		offer(can.Continue && m.allows(conversation.Continue{Agent: q.Agent}), "ctrl+r", "continue", func() tea.Cmd { return m.onTurn(m.Session.Continue, q) })
 		offer(can.Edit && blank && len(own) > 0, "up", "edit", func() tea.Cmd { return m.edit(own[len(own)-1]) })
 		offer(can.Cancel && len(own) > 0, "ctrl+x", "cancel", func() tea.Cmd { return m.cancel(own[len(own)-1]) })
 		offer(len(m.agents()) > 1, "tab", "agent", func() tea.Cmd { return m.switchAgent(1) })
@@ -58,10 +59,15 @@ func (m *model) actions() (list []action) {
 	return list
 }
 
-// ownPending lists the ids of the user's messages in the queue.
+// allows asks the rules what they would say to a command.
+func (m *model) allows(c conversation.Command) bool {
+	return conversation.Decide(m.timeline.state, conversation.Moment{Runner: "any"}, c).Refusal == nil
+}
+
+// ownPending lists the ids of the messages in the queue that the user can still change.
 func (m *model) ownPending() (ids []string) {
 	for _, message := range m.queue().Pending {
-		if message.Sender == conversation.User(m.Permissions.User) {
+		if m.allows(conversation.Cancel{ID: message.ID, By: conversation.User(m.Permissions.User)}) {
 			ids = append(ids, message.ID)
 		}
 	}

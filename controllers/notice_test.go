@@ -100,21 +100,42 @@ var _ = Describe("Lifecycle notices", func() {
 			HaveField("IntervalWindow", notice.Window{FirstSeq: closes[0].Seq + 1, LastSeq: closes[1].Seq})))
 	})
 
-	It("reach the sink past a whole page of others that it keeps refusing", func() {
+	It("reach the sink past others that it keeps refusing", func() {
 		s.refuse(func(session string) bool { return session != "wanted" })
-		closed := func(name string, n int) {
-			// The outbox is read in the order of the logs' ids.
-			session := create(newSession(name, v1alpha1.SessionSpec{LogID: fmt.Sprintf("00000000-0000-4000-8000-%012d", n)}))
-			patchSpec(session, `"state":"Closed"`)
-		}
 		for i := range 17 {
-			closed(fmt.Sprint("unwanted-", i), i)
+			patchSpec(create(newSession(fmt.Sprint("unwanted-", i), v1alpha1.SessionSpec{})), `"state":"Closed"`)
 		}
-		Eventually(parley.store.CountNotices).WithArguments(ctx).Should(BeEquivalentTo(17))
-		closed("wanted", 99)
+		Eventually(parley.store.Backlogs).WithArguments(ctx).Should(HaveLen(17))
+		patchSpec(create(newSession("wanted", v1alpha1.SessionSpec{})), `"state":"Closed"`)
 		Eventually(s.of(&s.taken, "wanted")).Should(HaveLen(1))
 		s.refuse(func(string) bool { return false })
-		Eventually(parley.store.CountNotices).WithArguments(ctx).Should(BeZero())
+		Eventually(parley.store.Backlogs).WithArguments(ctx).Should(BeEmpty())
+	})
+
+	It("reach the sink while it hangs on another session's", func() {
+		hanging, answer := make(chan struct{}, 16), make(chan struct{})
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Ce-Subject") == "slow" {
+				hanging <- struct{}{}
+				<-answer
+			}
+			s.ServeHTTP(w, r)
+		}))
+		release := sync.OnceFunc(func() { close(answer) })
+		DeferCleanup(server.Close)
+		DeferCleanup(release)
+		s.refuse(func(string) bool { return false })
+		restart(setup{Options: controllers.Options{LifecycleSink: server.URL}})
+		session, _ := converse(v1alpha1.SessionSpec{})
+		patchSpec(create(newSession("slow", v1alpha1.SessionSpec{})), `"state":"Closed"`)
+		Eventually(hanging).Should(Receive())
+
+		closeSession(session)
+		reopen(session)
+		Eventually(s.of(&s.taken, "demo")).Should(HaveLen(2))
+		Expect(hanging).NotTo(Receive(), "its first request is still under way")
+		release()
+		Eventually(parley.store.Backlogs).WithArguments(ctx).Should(BeEmpty())
 	})
 
 	It("take only an http or https sink", func() {

@@ -141,11 +141,11 @@ var _ = Describe("Appending", func() {
 		reopened.ReopenCount, reopened.Reopen = 1, &conversation.Request{By: ana}
 		must(one.Do(ctx, ref, reopened))
 		for _, next := range []conversation.EventType{conversation.SessionEnded, conversation.SessionReopened} {
-			notices := must(one.store.Notices(ctx, "", 10))
-			Expect(notices).To(ConsistOf(HaveField("Event.Type", next)))
-			Expect(one.store.DeleteNotice(ctx, notices[0])).To(Succeed())
+			notice := must(one.store.NextNotice(ctx, ref.LogID))
+			Expect(notice).To(HaveField("Event.Type", next))
+			Expect(one.store.DeleteNotice(ctx, *notice)).To(Succeed())
 		}
-		Expect(one.store.CountNotices(ctx)).To(BeZero())
+		Expect(one.store.Backlogs(ctx)).To(BeEmpty())
 	})
 })
 

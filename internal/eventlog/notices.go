@@ -15,13 +15,14 @@ type Notice struct {
 	Event   conversation.Event
 }
 
-// Notices returns the oldest notice of each log, in the order of their ids, after the one given.
-// A log's next notice shows only once this one is deleted, which keeps them in order.
-func (s *Store) Notices(ctx context.Context, afterLogID string, limit int) ([]Notice, error) {
-	return query(ctx, s, pgx.RowToStructByPos[Notice], `
-		SELECT DISTINCT ON (log) namespace, log::text, session, event::json FROM parley.notices
-		WHERE $1 = '' OR log > nullif($1, '')::uuid
-		ORDER BY log, seq LIMIT $2`, afterLogID, limit)
+// NextNotice returns a log's oldest notice, or nil. The one after it shows only once that is deleted.
+func (s *Store) NextNotice(ctx context.Context, logID string) (*Notice, error) {
+	notices, err := query(ctx, s, pgx.RowToStructByPos[Notice],
+		`SELECT namespace, log::text, session, event::json FROM parley.notices WHERE log = $1 ORDER BY seq LIMIT 1`, logID)
+	if len(notices) == 0 {
+		return nil, err
+	}
+	return &notices[0], nil
 }
 
 // DeleteNotice takes an acknowledged notice out of the outbox.
@@ -29,11 +30,13 @@ func (s *Store) DeleteNotice(ctx context.Context, n Notice) error {
 	return s.exec(ctx, `DELETE FROM parley.notices WHERE log = $1 AND seq = $2`, n.LogID, n.Event.Seq)
 }
 
-// CountNotices returns the size of the outbox.
-func (s *Store) CountNotices(ctx context.Context) (int64, error) {
-	counts, err := query(ctx, s, pgx.RowTo[int64], `SELECT count(*) FROM parley.notices`)
-	if err != nil {
-		return 0, err
-	}
-	return counts[0], nil
+// A Backlog is how many notices a log has in the outbox.
+type Backlog struct {
+	LogID   string
+	Notices int
+}
+
+// Backlogs lists the logs that have notices.
+func (s *Store) Backlogs(ctx context.Context) ([]Backlog, error) {
+	return query(ctx, s, pgx.RowToStructByPos[Backlog], `SELECT log::text, count(*) FROM parley.notices GROUP BY log`)
 }

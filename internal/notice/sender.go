@@ -7,26 +7,29 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"parley.dev/parley/internal/eventlog"
 )
 
 const (
-	// page is how many sessions' notices are under way at once.
-	page        = 16
-	sendTimeout = 10 * time.Second
-	// The outbox is read every pollInterval, and less often, up to maxBackoff, while nothing gets through.
+	// workers is how many sessions' notices are under way at once.
+	workers      = 64
+	sendTimeout  = 10 * time.Second
 	pollInterval = 500 * time.Millisecond
-	maxBackoff   = 10 * time.Second
+	// A session whose notice failed waits up to maxBackoff, and all share retriesPerSecond.
+	maxBackoff       = 10 * time.Second
+	retriesPerSecond = 100
 )
 
 var backlog = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
@@ -40,9 +43,8 @@ type Sender struct {
 	store  *eventlog.Store
 	sink   string
 	client *http.Client
-	// after is where the next page starts. It goes round, so that notices which the sink keeps
-	// refusing hold up only their own sessions.
-	after string
+	// complain keeps a sink that is down from filling the manager's log.
+	complain rate.Sometimes
 }
 
 // NewSender makes a sender to the sink at an http or https URL.
@@ -50,7 +52,7 @@ func NewSender(store *eventlog.Store, sink string) (*Sender, error) {
 	if u, err := url.Parse(sink); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("--lifecycle-sink must be an http:// or https:// URL") // it may hold a password
 	}
-	return &Sender{store: store, sink: sink, client: &http.Client{
+	return &Sender{store: store, sink: sink, complain: rate.Sometimes{Interval: maxBackoff}, client: &http.Client{
 		Timeout: sendTimeout,
 		// Following a redirect would turn the POST into a GET, whose 200 would lose the notice.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -61,60 +63,65 @@ func NewSender(store *eventlog.Store, sink string) (*Sender, error) {
 func (s *Sender) Start(ctx context.Context) error {
 	defer s.client.CloseIdleConnections()
 	defer backlog.Set(0) // it is the next leader's to report
-	for pause := time.Duration(0); ; {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pause):
+	logs := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedMaxOfRateLimiter(
+		workqueue.NewTypedItemExponentialFailureRateLimiter[string](pollInterval, maxBackoff),
+		&workqueue.TypedBucketRateLimiter[string]{Limiter: rate.NewLimiter(retriesPerSecond, retriesPerSecond)}))
+	var running sync.WaitGroup
+	for range workers {
+		running.Go(func() { s.work(ctx, logs) })
+	}
+	wait.UntilWithContext(ctx, func(ctx context.Context) { s.poll(ctx, logs) }, pollInterval)
+	logs.ShutDown()
+	running.Wait()
+	return nil
+}
+
+// poll queues the logs that have notices, but for those that are waiting to be tried again.
+func (s *Sender) poll(ctx context.Context, logs workqueue.TypedRateLimitingInterface[string]) {
+	backlogs, err := s.store.Backlogs(ctx)
+	if err != nil {
+		return // the store reports an outage
+	}
+	waiting := 0
+	for _, b := range backlogs {
+		if waiting += b.Notices; logs.NumRequeues(b.LogID) == 0 {
+			logs.Add(b.LogID)
 		}
-		sent, err := s.sendPage(ctx)
+	}
+	backlog.Set(float64(waiting))
+}
+
+func (s *Sender) work(ctx context.Context, logs workqueue.TypedRateLimitingInterface[string]) {
+	for logID, over := logs.Get(); !over; logID, over = logs.Get() {
+		err := s.sendAll(ctx, logID)
+		if err == nil {
+			logs.Forget(logID)
+		} else {
+			logs.AddRateLimited(logID)
+		}
+		logs.Done(logID)
 		if err != nil && ctx.Err() == nil && !errors.Is(err, eventlog.ErrUnavailable) {
-			logr.FromContextOrDiscard(ctx).Error(err, "The lifecycle sink did not take a notice; it will be sent again")
-		}
-		switch {
-		case sent > 0:
-			pause = 0
-		case err != nil:
-			pause = min(max(2*pause, pollInterval), maxBackoff)
-		default:
-			pause = pollInterval
+			s.complain.Do(func() {
+				logr.FromContextOrDiscard(ctx).Error(err, "The lifecycle sink did not take a notice; it will be sent again")
+			})
 		}
 	}
 }
 
-// sendPage sends the oldest notice of the next few sessions. It returns how many were acknowledged,
-// and the first failure.
-func (s *Sender) sendPage(ctx context.Context) (int32, error) {
-	waiting, err := s.store.CountNotices(ctx)
-	if err != nil {
-		return 0, err
-	}
-	if backlog.Set(float64(waiting)); waiting == 0 {
-		return 0, nil
-	}
-	notices, err := s.store.Notices(ctx, s.after, page)
-	if s.after = ""; len(notices) == page {
-		s.after = notices[page-1].LogID
-	}
-	if err != nil {
-		return 0, err
-	}
-	var sent atomic.Int32
-	var all errgroup.Group
-	for _, n := range notices {
-		all.Go(func() error {
-			if err := s.send(ctx, n); err != nil {
-				return fmt.Errorf("sending %s of %s/%s: %w", n.Event.Type, n.Namespace, n.Session, err)
-			}
-			err := s.store.DeleteNotice(ctx, n)
-			if err == nil {
-				sent.Add(1)
-			}
+// sendAll sends a log's notices in order, up to the first that fails.
+func (s *Sender) sendAll(ctx context.Context, logID string) error {
+	for {
+		n, err := s.store.NextNotice(ctx, logID)
+		if n == nil {
 			return err
-		})
+		}
+		if err := s.send(ctx, *n); err != nil {
+			return fmt.Errorf("sending %s of %s/%s: %w", n.Event.Type, n.Namespace, n.Session, err)
+		}
+		if err := s.store.DeleteNotice(ctx, *n); err != nil {
+			return err
+		}
 	}
-	err = all.Wait()
-	return sent.Load(), err
 }
 
 func (s *Sender) send(ctx context.Context, n eventlog.Notice) error {

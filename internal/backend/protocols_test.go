@@ -123,6 +123,15 @@ var _ = Describe("A model", func() {
 				{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]}`),
 	)
 
+	It("may send its content in parts, beside a null error", func(ctx context.Context) {
+		_, t := openAIDialect.begin(ctx, func(r reply) {
+			r.open().write(sse(
+				`{"error":null,"choices":[{"delta":{"content":[{"type":"thinking","thinking":[{"text":"Hm"}]},{"type":"text","text":"Hel"}]}}]}`,
+				`{"choices":[{"delta":{"content":"[]"},"finish_reason":"stop"}]}`, "[DONE]"))
+		})
+		Expect(t.run(ctx)).To(answered("Hel[]"))
+	})
+
 	DescribeTable("that fails the first call", func(ctx context.Context, d *dialect, first func(reply), outcome OmegaMatcher) {
 		_, t := d.begin(ctx, func(r reply) {
 			if r.nth == 1 {
@@ -143,6 +152,13 @@ var _ = Describe("A model", func() {
 		Entry("with an Anthropic error event is not", &anthropicDialect, func(r reply) {
 			r.open().say("Hel").write(typedEvent("error", `,"error":{"type":"overloaded_error","message":"Overloaded"}`))
 		}, saying("Overloaded")),
+		Entry("with an OpenAI error in place of a stream is not", &openAIDialect, func(r reply) { r.write(`{"error":"Not loaded."}`) },
+			saying("Not loaded.")),
+		Entry("with a page in place of an Anthropic stream is not", &anthropicDialect, func(r reply) { r.write("<html>Sign in") },
+			saying("did not stream its answer, which was: <html>Sign in")),
+		Entry("for lack of resources is not", &openAIDialect, func(r reply) {
+			r.open().say("Hel").write(sse(`{"choices":[{"delta":{},"finish_reason":"insufficient_system_resource"}]}`, "[DONE]"))
+		}, failed(conversation.AgentFailed)),
 		Entry("at a content filter is not", &openAIDialect, func(r reply) {
 			r.open().say("Hel").write(sse(`{"choices":[{"delta":{},"finish_reason":"content_filter"}]}`, "[DONE]"))
 		}, saying("content_filter")),

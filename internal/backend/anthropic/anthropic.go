@@ -35,7 +35,7 @@ func New(transport http.RoundTripper, base *url.URL, key string, spec *v1alpha1.
 	// The SDK adds /v1, which people used to OpenAI's convention will have written already.
 	root := strings.TrimSuffix(strings.TrimSuffix(base.String(), "/"), "/v1")
 	options := []option.RequestOption{
-		option.WithHTTPClient(&http.Client{Transport: transport}),
+		option.WithHTTPClient(&http.Client{Transport: exchange.EventsOnly{RoundTripper: transport}}),
 		option.WithBaseURL(root),
 		option.WithMaxRetries(0),
 		option.WithoutOpenTelemetry(), // a variable in the environment would put the conversation in its spans

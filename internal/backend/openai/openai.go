@@ -3,6 +3,7 @@ package openai
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -28,7 +29,7 @@ type Agent struct {
 // New returns the model that spec describes, at base. The key may be empty.
 func New(transport http.RoundTripper, base *url.URL, key string, spec *v1alpha1.ModelBackend) *Agent {
 	options := []option.RequestOption{
-		option.WithHTTPClient(&http.Client{Transport: transport}),
+		option.WithHTTPClient(&http.Client{Transport: exchange.EventsOnly{RoundTripper: transport}}),
 		option.WithBaseURL(base.String()),
 		option.WithMaxRetries(0),
 	}
@@ -57,7 +58,7 @@ func hostedByOpenAI(base *url.URL) bool {
 
 // Send streams a completion of the dialogue.
 func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
-	stream := a.completions.NewStreaming(ctx, a.params(&x.Prompt))
+	stream := a.completions.NewStreaming(ctx, a.params(&x.Prompt)).WithEventsMode() // or `"error": null` would end it
 	defer stream.Close()
 
 	finished := false
@@ -66,16 +67,19 @@ func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 		if chunk.JSON.Usage.Valid() {
 			x.Usage = conversation.Usage{InputTokens: chunk.Usage.PromptTokens, OutputTokens: chunk.Usage.CompletionTokens}
 		}
+		if failure := chunk.JSON.ExtraFields["error"].Raw(); !finished && failure != "" && failure != "null" {
+			return fmt.Errorf("%w: %s", exchange.ErrCut, failure)
+		}
 		if finished || len(chunk.Choices) == 0 {
 			continue
 		}
 		choice := &chunk.Choices[0]
-		if err := x.Stream(choice.Delta.Content + choice.Delta.Refusal); err != nil {
+		if err := x.Stream(text(&choice.Delta)); err != nil {
 			return err
 		}
 		switch choice.FinishReason {
 		case "":
-		case "content_filter", "error", "abort":
+		case "content_filter", "error", "abort", "insufficient_system_resource":
 			return fmt.Errorf("%w: the finish reason is %s", exchange.ErrCut, choice.FinishReason)
 		default:
 			finished = true
@@ -88,6 +92,19 @@ func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 		return explain(stream.Err())
 	}
 	return exchange.ErrCut // the SDK takes an early end for a normal one
+}
+
+// text reads a delta's content, which some reasoning models send as a list of parts.
+func text(delta *sdk.ChatCompletionChunkChoiceDelta) string {
+	var parts []struct{ Text string }
+	if raw := delta.JSON.Content.Raw(); !strings.HasPrefix(raw, "[") || json.Unmarshal([]byte(raw), &parts) != nil {
+		return delta.Content + delta.Refusal
+	}
+	var all strings.Builder
+	for _, part := range parts {
+		all.WriteString(part.Text)
+	}
+	return all.String()
 }
 
 func (a *Agent) params(p *conversation.Prompt) sdk.ChatCompletionNewParams {

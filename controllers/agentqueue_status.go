@@ -64,6 +64,8 @@ func showQueueWithoutLog(queue *v1alpha1.AgentQueue, why conversation.Reason) {
 // busyReason says what an agent's open turn is at or, with none, what keeps one from starting.
 func busyReason(s *conversation.State, q *conversation.Queue) (conversation.Reason, string) {
 	switch t, barred := q.Turn, s.Barred(q); {
+	case t.Suspended() && barred != nil:
+		return conversation.AwaitingApproval, fmt.Sprintf("turn %d waits for a decision on %s, but %s", t.Number, t.Approval.ID, barred.Message)
 	case t.Suspended():
 		return conversation.AwaitingApproval, fmt.Sprintf("turn %d waits for a decision on %s", t.Number, t.Approval.ID)
 	case t != nil && t.Waiting != nil:

@@ -41,11 +41,18 @@ func requireSender(m *v1alpha1.Message, user string) error {
 // sender from the garbage collector.
 func (v *reviewer) messageDeletion(ctx context.Context, r messageRequest) (patch, error) {
 	m, user := r.old, r.UserInfo.Username
-	s, err := v.standingSession(ctx, m)
-	if s == nil || err != nil {
-		return nil, err
+	s, err := v.find.StandingSession(ctx, m.Namespace, m.Spec.Session)
+	if logID := m.Spec.Stamp.LogID; s == nil || logID != "" && logID != s.Spec.LogID {
+		return nil, err // its Session or its namespace is gone or going
 	}
 	tie(m, s)
+	queues, err := v.find.Queues(ctx, m.Namespace, m.Spec.Session, m.Spec.Agent)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(queues, standing) {
+		return nil, v.deleteWithoutQueue(ctx, s, m, user)
+	}
 	send := objects.Send(m)
 	send.Sender, send.Object.Cancelled = conversation.User(user), true
 
@@ -78,20 +85,18 @@ func (v *reviewer) messageDeletion(ctx context.Context, r messageRequest) (patch
 	return nil, err
 }
 
-// standingSession returns a Message's Session, or nil if that, its queue or its namespace is gone or going.
-func (v *reviewer) standingSession(ctx context.Context, m *v1alpha1.Message) (*v1alpha1.Session, error) {
-	s, err := v.find.StandingSession(ctx, m.Namespace, m.Spec.Session)
-	if logID := m.Spec.Stamp.LogID; s == nil || logID != "" && logID != s.Spec.LogID {
-		return nil, err
+// deleteWithoutQueue records nothing. Anyone may delete a Message whose queue is gone, and only its
+// sender one that waits for a queue to come.
+func (v *reviewer) deleteWithoutQueue(ctx context.Context, s *v1alpha1.Session, m *v1alpha1.Message, user string) error {
+	notSender := requireSender(m, user)
+	if notSender == nil {
+		return nil
 	}
-	queues, err := v.find.Queues(ctx, m.Namespace, m.Spec.Session, m.Spec.Agent)
-	if err != nil || slices.ContainsFunc(queues, standing) {
-		return s, err
+	switch _, err := v.Engine.Check(ctx, objects.Ref(s), objects.Send(m)); conversation.ReasonOf(err) {
+	case conversation.QueueNotFound:
+		return notSender
+	case "":
+		return err
 	}
-	// A queue that the log has never had is not gone, but yet to come.
-	state, err := v.Engine.State(ctx, objects.Ref(s))
-	if conversation.ReasonOf(err) != "" || err == nil && state.Queue(m.Spec.Agent) != nil {
-		return nil, nil
-	}
-	return s, err
+	return nil
 }

@@ -140,6 +140,7 @@ var _ = Describe("a Message", func() {
 				Expect(bob.Delete(ctx, waiting)).To(beRefused(conversation.NotSender))
 				Expect(ana.Delete(ctx, waiting)).To(Succeed())
 			}
+			Expect(cancels(ctx)).NotTo(ContainElement(HaveField("Agent", "no-queue")), "a mistyped agent must not use up the name")
 		})
 	})
 

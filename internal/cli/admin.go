@@ -14,7 +14,6 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/cli/inert"
 	"parley.dev/parley/internal/cli/wording"
-	"parley.dev/parley/internal/conversation"
 )
 
 func (p *plugin) eraseCommand() *cobra.Command {
@@ -37,7 +36,8 @@ func (p *plugin) eraseCommand() *cobra.Command {
 				return err
 			}
 			if !receipt.Found {
-				return conversation.Refuse(chat.Invalid, "the log has no text by %q; name the sender as the transcript does", what.Sender)
+				return p.report(receipt, "the log has no text by %q, so only Message objects outside it were erased, if any; "+
+					"name a sender as the transcript does", what.Sender)
 			}
 			return p.report(receipt, "erased %s, on record at seq %d", wording.Erasure(what), receipt.Seq)
 		})

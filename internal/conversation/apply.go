@@ -169,7 +169,10 @@ func (s *State) applySession(e *Event) {
 		}
 		fallthrough
 	case SessionConfigured:
-		s.Session = *p.Session
+		spent := s.BudgetSpent()
+		if s.Session = *p.Session; spent {
+			s.restartApprovals(e.Time)
+		}
 	case ExecutionActivated:
 		s.ExecutionActivated = true
 	case SessionClosingBegan:

@@ -3,6 +3,7 @@ package conversation
 import (
 	"cmp"
 	"fmt"
+	"time"
 )
 
 // approvalID names an approval after the event that asked for it.
@@ -45,4 +46,14 @@ func (d *Decision) resume(agent string, by Actor, p Payload) {
 	t := d.State.Turn(agent)
 	p.Turn, p.Approval, p.Runner = t.Number, &Approval{ID: t.Approval.ID}, d.Runner
 	d.emit(TurnResumed, agent, by, p)
+}
+
+// restartApprovals gives each suspended turn its whole timeout again, since nobody could decide while the budget was spent.
+func (s *State) restartApprovals(now time.Time) {
+	for i := range s.Queues {
+		if q := &s.Queues[i]; q.Turn.Suspended() {
+			q.Turn = new(*q.Turn)
+			q.Turn.SuspendedAt = now
+		}
+	}
 }

@@ -145,8 +145,10 @@ func (s *studio) catchesUp() {
 	s.Expect(err).NotTo(HaveOccurred())
 	user = s.serve(user.User, "inventory", "--port", address.Port())
 	ana.sees(".offline", "open the address")
-	ana.eval(`(address) => location.href = address`, user.address)
+	// A new tab sends what the old one, with its old token, cannot.
+	openTabIn(s.t, ana.page.Browser(), user.address)
 	bob.sees(".message", "Across a restart", "Answered in turn 3")
+	ana.eval(`(address) => location.href = address`, user.address)
 	ana.seesOnly(".message .text",
 		"hold: count the stock", "Skip the warehouse", "While you were away", "Sent in the dark", "And another", "Across a restart")
 	ana.seesOnly(".offline, .outbox")

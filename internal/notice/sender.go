@@ -43,6 +43,8 @@ type Sender struct {
 	store  *eventlog.Store
 	sink   string
 	client *http.Client
+	// queued holds the logs that are in the work queue, being sent, or waiting to be tried again.
+	queued sync.Map
 	// complain keeps a sink that is down from filling the manager's log.
 	complain rate.Sometimes
 }
@@ -76,7 +78,7 @@ func (s *Sender) Start(ctx context.Context) error {
 	return nil
 }
 
-// poll queues the logs that have notices, but for those that are waiting to be tried again.
+// poll queues the logs that have new notices.
 func (s *Sender) poll(ctx context.Context, logs workqueue.TypedRateLimitingInterface[string]) {
 	backlogs, err := s.store.Backlogs(ctx)
 	if err != nil {
@@ -84,7 +86,8 @@ func (s *Sender) poll(ctx context.Context, logs workqueue.TypedRateLimitingInter
 	}
 	waiting := 0
 	for _, b := range backlogs {
-		if waiting += b.Notices; logs.NumRequeues(b.LogID) == 0 {
+		waiting += b.Notices
+		if _, known := s.queued.LoadOrStore(b.LogID, struct{}{}); !known {
 			logs.Add(b.LogID)
 		}
 	}
@@ -96,6 +99,7 @@ func (s *Sender) work(ctx context.Context, logs workqueue.TypedRateLimitingInter
 		err := s.sendAll(ctx, logID)
 		if err == nil {
 			logs.Forget(logID)
+			s.queued.Delete(logID)
 		} else {
 			logs.AddRateLimited(logID)
 		}

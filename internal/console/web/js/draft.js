@@ -36,6 +36,7 @@ class Draft {
 
   #key;
   #path;
+  #sending = false;
   /** What storage held when this tab last read or wrote it. */
   #stored = /** @type {string | null} */ (null);
 
@@ -59,7 +60,7 @@ class Draft {
     Object.assign(this, { text: "", outbox: [], stalled: false, refusal: undefined }, JSON.parse(stored ?? "{}"));
     redraw();
     // That tab may close before it has sent everything.
-    if (this.stalled) this.#emptyOutbox();
+    if (this.outbox.length) setTimeout(() => this.#emptyOutbox(), RETRY);
   }
 
   /** @param {Partial<Pick<Draft, "text" | "agent" | "outbox" | "stalled" | "refusal">>} changes */
@@ -88,17 +89,26 @@ class Draft {
     this.#emptyOutbox();
   }
 
-  // Messages go one after another, from one tab at a time, to keep their order.
-  #emptyOutbox() {
-    navigator.locks.request(this.#key, async () => {
-      this.#catchUp();
-      for (let message; (message = this.outbox[0]);) {
-        const refusal = await request("POST", `${this.#path}/messages`, message).then(() => undefined, problemOf);
-        this.#settle(message, refusal);
-        redraw();
-        if (this.stalled) await new Promise((resume) => setTimeout(resume, RETRY));
-      }
-    });
+  // Messages go one after another, from one tab at a time, to keep their order. A tab that cannot get
+  // through, such as one with an old token, leaves the others their turn.
+  async #emptyOutbox() {
+    if (this.#sending) return;
+    this.#sending = true;
+    while (this.outbox.length) {
+      const refusal = await navigator.locks.request(this.#key, () => this.#sendNext());
+      if (refusal?.inconclusive) await new Promise((resume) => setTimeout(resume, RETRY));
+    }
+    this.#sending = false;
+  }
+
+  async #sendNext() {
+    this.#catchUp();
+    const [message] = this.outbox;
+    if (!message) return undefined;
+    const refusal = await request("POST", `${this.#path}/messages`, message).then(() => undefined, problemOf);
+    this.#settle(message, refusal);
+    redraw();
+    return refusal;
   }
 
   /**

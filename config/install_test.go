@@ -107,6 +107,17 @@ var _ = Describe("the chart", func() {
 			ContainSubstring(`{"name":"EXTRA"}`)))
 	})
 
+	It("takes a digest, and null for none", func(ctx context.Context) {
+		deployment := objects(run(ctx, "helm", "template", "parley", chart, "--set",
+			"image.tag=sha256:abcd,resources.limits.memory=null,args=null,env=null,volumes=null,podSpec=null,podLabels=null"))["Deployment/parley"]
+		Expect(json.Marshal(deployment)).To(And(ContainSubstring(`"image":"`+image+`@sha256:abcd"`), ContainSubstring(`"limits":{}`)))
+	})
+
+	It("says where the database URL belongs", func(ctx context.Context) {
+		Expect(try(ctx, "helm", "template", chart, "--set", "env[0].name=PARLEY_DATABASE_URL")).Error().
+			To(MatchError(ContainSubstring("database.secretName")))
+	})
+
 	It("refuses a value that it does not know", func(ctx context.Context) {
 		Expect(try(ctx, "helm", "template", chart, "--set", "replicaCount=3")).Error().To(MatchError(ContainSubstring("replicaCount")))
 	})

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
 )
 
 type options struct {
@@ -74,6 +76,11 @@ func (o *options) check(arguments []string) error {
 		return errors.New("set --replica-name to a name that no other replica has")
 	case min(o.messageTTL, o.reopenWindow, o.retention, o.drainTimeout) < 0:
 		return errors.New("--message-ttl, --reopen-window, --retention and --drain-timeout cannot be negative")
+	}
+	for _, namespace := range o.watchNamespaces {
+		if len(content.IsDNS1123Label(namespace)) > 0 {
+			return fmt.Errorf("--watch-namespaces takes names, and %q is not one; leave it out to serve all", namespace)
+		}
 	}
 	return nil
 }

@@ -27,6 +27,7 @@ var _ = Describe("flags", func() {
 	},
 		Entry("no namespace", "--namespace=", "POD_NAMESPACE"),
 		Entry("a negative duration", "--retention=-1h", "cannot be negative"),
+		Entry("a pattern for a namespace", "--watch-namespaces=a,*", `"*" is not one`),
 		Entry("an argument", "serve", "only flags"),
 	)
 })

@@ -25,10 +25,30 @@ var _ = Describe("Starting", func() {
 			MatchError(eventlog.ErrNewerSchema), MatchError(ContainSubstring("version 9999"))))
 	})
 
-	It("reports a malformed URL without its password", func(ctx context.Context) {
-		err := errOf(startDeaf("postgres://parley:hunter2@localhost:port/parley").State(ctx, newRef()))
+	DescribeTable("reports a bad URL without its password", func(ctx context.Context, url, cause string) {
+		err := errOf(startDeaf(url).State(ctx, newRef()))
 		Expect(err).To(MatchError(eventlog.ErrUnavailable))
-		Expect(err.Error()).To(And(ContainSubstring("database URL"), Not(ContainSubstring("hunter2"))))
+		Expect(err.Error()).To(And(ContainSubstring(cause), Not(ContainSubstring("hunter2"))))
+	},
+		Entry("malformed", "postgres://parley:hunter2@localhost:port/parley", "database URL is not like"),
+		Entry("with a bare @", "postgres://parley:a@hunter2@db.invalid/parley", "%40"),
+		Entry("with a bare /", "postgres://db.invalid:12/hunter2@db.invalid/parley", "%2F"),
+		Entry("with a missing file", "postgres://parley:hunter2@db.invalid/parley?sslmode=verify-full&sslrootcert=none.crt", "none.crt"),
+	)
+
+	It("reports a database that has become read-only, and goes on once new connections can write", func(ctx context.Context) {
+		url := must(server.NewDatabase(ctx))
+		r, conn := start(url), connect(ctx, url)
+		ref := r.session(ctx)
+		alter := "ALTER DATABASE " + conn.Config().Database
+		must(conn.Exec(ctx, alter+" SET default_transaction_read_only = on"))
+		must(conn.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`))
+		Eventually(func() error { return errOf(r.Send(ctx, ref, message("m", "hello"))) }).Should(MatchError(ContainSubstring("read-only")))
+		Eventually(r.store.Available).Should(MatchError(eventlog.ErrUnavailable))
+
+		must(conn.Exec(ctx, alter+" RESET default_transaction_read_only"))
+		Eventually(r.store.Available).Should(Succeed())
+		Eventually(func() error { return errOf(r.Send(ctx, ref, message("m", "hello"))) }).Should(Succeed())
 	})
 
 	It("reports an outage, and goes on after it", func(ctx context.Context) {

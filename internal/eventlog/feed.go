@@ -3,6 +3,7 @@ package eventlog
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -51,13 +52,20 @@ func (s *Store) Feed(ctx context.Context, heard func(Growth)) {
 // poll reports the logs touched since the last poll that worked, and returns the time of that poll.
 func (s *Store) poll(ctx context.Context, since time.Time, heard func(Growth)) time.Time {
 	type row struct {
-		Now time.Time
+		Now      time.Time
+		ReadOnly bool
 		Growth
 	}
 	rows, err := queryOn(ctx, s.reserved, pgx.RowToStructByPos[row], `
-		SELECT now(), '', '', 0 UNION ALL
-		SELECT now(), namespace, id::text, seq FROM parley.logs WHERE touched_at >= coalesce($1, now()) - $2::interval`,
+		SELECT now(), current_setting('transaction_read_only')::boolean, '', '', 0 UNION ALL
+		SELECT now(), false, namespace, id::text, seq FROM parley.logs WHERE touched_at >= coalesce($1, now()) - $2::interval`,
 		nullTime(since), pollOverlap)
+	if slices.ContainsFunc(rows, func(r row) bool { return r.ReadOnly }) {
+		// After a failover, new connections reach the new primary.
+		s.shared.Reset()
+		s.reserved.Reset()
+		err = errors.New("the database is read-only")
+	}
 	if s.report(ctx, err); err != nil {
 		return since
 	}

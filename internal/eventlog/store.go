@@ -31,6 +31,8 @@ const (
 	// queryTimeout bounds all but the statements that work through a whole log.
 	queryTimeout   = 10 * time.Second
 	connectTimeout = 5 * time.Second
+	// relogAfter spaces out the causes logged during one outage.
+	relogAfter = 10 * time.Second
 	// reservedConns serve commits, the lease and the change feed, which no flood of reads may delay.
 	reservedConns  = 4
 	minSharedConns = 8
@@ -64,6 +66,9 @@ type Store struct {
 	mu        sync.Mutex
 	problem   error
 	observers []func()
+	// logged is the cause that the manager's log gave last, at loggedAt.
+	logged   string
+	loggedAt time.Time
 }
 
 // New makes a Store without connecting. A wrong URL is reported like an outage, by Available.
@@ -106,13 +111,9 @@ func (s *Store) Start(ctx context.Context) error {
 func (*Store) NeedLeaderElection() bool { return false }
 
 func (s *Store) openPools(ctx context.Context) error {
-	if s.options.URL == "" {
-		return errors.New("no database URL is set; put one in PARLEY_DATABASE_URL")
-	}
-	config, err := pgxpool.ParseConfig(s.options.URL)
+	config, err := parseURL(s.options.URL)
 	if err != nil {
-		// The parser's own message may quote the password.
-		return errors.New("the database URL is not like postgres://user:password@host:5432/name, or has a bad parameter")
+		return err
 	}
 	config.MaxConns = max(config.MaxConns, minSharedConns)
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
@@ -144,27 +145,34 @@ func (s *Store) OnAvailability(f func()) {
 	s.observers = append(s.observers, f)
 }
 
-// report keeps the first cause of an outage, so that conditions which quote it do not churn.
+// report keeps the first cause of an outage, so that conditions which quote it do not churn. The
+// manager's log gets the later ones too.
 func (s *Store) report(ctx context.Context, err error) {
+	if ctx.Err() != nil {
+		return
+	}
 	s.mu.Lock()
-	changed := ctx.Err() == nil && ((err == nil) != (s.problem == nil) ||
-		errors.Is(err, ErrNewerSchema) != errors.Is(s.problem, ErrNewerSchema))
+	changed := (err == nil) != (s.problem == nil) || errors.Is(err, ErrNewerSchema) != errors.Is(s.problem, ErrNewerSchema)
 	if changed {
 		s.problem = unavailable(err)
 	}
+	newCause := err != nil && (changed || err.Error() != s.logged && time.Since(s.loggedAt) > relogAfter)
+	if newCause {
+		s.logged, s.loggedAt = err.Error(), time.Now()
+	}
 	observers := s.observers
 	s.mu.Unlock()
-	if !changed {
-		return
-	}
-	if log := logr.FromContextOrDiscard(ctx); err != nil {
+
+	if log := logr.FromContextOrDiscard(ctx); newCause {
 		databaseUp.Set(0)
 		log.Error(err, "Cannot use the database; conversations wait until it is back")
-	} else {
+	} else if changed {
 		log.Info("The database is back")
 	}
-	for _, f := range observers {
-		f()
+	if changed {
+		for _, f := range observers {
+			f()
+		}
 	}
 }
 

@@ -194,6 +194,27 @@ func (s *studio) keepsWhatIsUnsent() {
 	one.seesOnly(".composer, .offline")
 }
 
+func (s *studio) leavesTheKeyboardAlone() {
+	s.start("slow-first", "{}", "")
+	s.start("slow-second", "{}", "")
+	link, user := s.relayed()
+	ana := s.open(user, "slow-first")
+	ana.sees(".row", "slow-second")
+
+	link.down.Store(true)
+	ana.press(".rows", "slow-second")
+	ana.seesOnly("h1", "slow-second")
+	ana.reach(".rows", "a", "slow-first")
+	link.down.Store(false)
+	ana.sees(".composer")
+	ana.sees(".row:focus", "slow-first")
+
+	// Someone who has not moved on is taken to the message box.
+	ana.keys(input.Enter)
+	ana.seesOnly("h1", "slow-first")
+	ana.sees("#draft:focus")
+}
+
 func (s *studio) opensALongLog() {
 	const short, long = 50, 33_334 // turns of three events each; 50 fill one page
 	link, user := s.relayed()

@@ -60,6 +60,7 @@ func TestConsoleInterop(t *testing.T) {
 		{"failing agent", (*studio).showsAnAgentsTrouble},
 		{"lost connection", (*studio).catchesUp},
 		{"two tabs, and leaving", (*studio).keepsWhatIsUnsent},
+		{"slow opening", (*studio).leavesTheKeyboardAlone},
 		{"long log", (*studio).opensALongLog},
 	} {
 		t.Run(c.name, func(t *testing.T) {

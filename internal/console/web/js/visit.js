@@ -26,6 +26,8 @@ export class Visit {
   /** The user has scrolled away from the newest entry. */
   scrolledBack = false;
   paging = false;
+  /** Where the keyboard was when the session was chosen. */
+  opener = document.activeElement;
 
   #socket = /** @type {WebSocket | undefined} */ (undefined);
   /** What is being asked for, so that a double click asks once. */

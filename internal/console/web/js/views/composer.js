@@ -36,7 +36,7 @@ export function composer(visit, session) {
       queues.length > 0 && h("div.recipients", { role: "radiogroup", "aria-label": "Agent" },
         queues.map((queue) => recipient(visit, session, queue, queue === chosen))),
       h("textarea", {
-        id: "draft", rows: 1, dir: "auto", value: draft.text, mounted: takeFocus,
+        id: "draft", rows: 1, dir: "auto", value: draft.text, mounted: (/** @type {HTMLElement} */ box) => takeFocus(visit, box),
         placeholder: `Message ${agent}`, "aria-label": `Message ${agent}`, "aria-describedby": "draft-hint",
         oninput: (/** @type {{target: HTMLTextAreaElement}} */ { target }) => draft.write({ text: target.value }),
         onkeydown: (/** @type {KeyboardEvent} */ event) => {
@@ -58,11 +58,13 @@ export function composer(visit, session) {
 }
 
 /**
- * Opening a session is for writing in it, unless that would raise a phone's keyboard or cut into typing.
+ * Opening a session is for writing in it, unless that would raise a phone's keyboard, or the user
+ * has moved on while it loaded.
+ * @param {Visit} visit
  * @param {HTMLElement} box
  */
-function takeFocus(box) {
-  if (matchMedia("(hover)").matches && !document.activeElement?.matches("input")) box.focus();
+function takeFocus({ opener }, box) {
+  if (matchMedia("(hover)").matches && [opener, document.body].includes(document.activeElement)) box.focus();
 }
 
 /**

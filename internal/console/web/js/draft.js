@@ -8,6 +8,11 @@ import { redraw } from "./state.js";
 
 /** Milliseconds before a message with no clear answer is sent again. */
 const RETRY = 1000;
+/** Milliseconds within which every tab has seen a write to storage. */
+const SPREAD = 10_000;
+
+/** @param {number} milliseconds */
+const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 /** @type {Map<string, Draft>} */
 const drafts = new Map();
@@ -89,26 +94,33 @@ class Draft {
     this.#emptyOutbox();
   }
 
-  // Messages go one after another, from one tab at a time, to keep their order. A tab that cannot get
-  // through, such as one with an old token, leaves the others their turn.
+  // Messages go one after another, to keep their order.
   async #emptyOutbox() {
     if (this.#sending) return;
     this.#sending = true;
-    while (this.outbox.length) {
-      const refusal = await navigator.locks.request(this.#key, () => this.#sendNext());
-      if (refusal?.inconclusive) await new Promise((resume) => setTimeout(resume, RETRY));
+    while (this.outbox[0]) {
+      if (!await this.#attempt(this.outbox[0])) await pause(RETRY);
     }
     this.#sending = false;
   }
 
-  async #sendNext() {
-    this.#catchUp();
-    const [message] = this.outbox;
-    if (!message) return undefined;
-    const refusal = await request("POST", `${this.#path}/messages`, message).then(() => undefined, problemOf);
-    this.#settle(message, refusal);
-    redraw();
-    return refusal;
+  /**
+   * Sends a message unless another tab is doing so, and says whether it was answered. A tab that cannot
+   * get through, such as one with an old token, leaves the others their turn.
+   * @param {Outgoing} message
+   * @returns {Promise<boolean>}
+   */
+  #attempt(message) {
+    return new Promise((answered) => navigator.locks.request(message.id, { ifAvailable: true }, async (lock) => {
+      if (!lock) return answered(false);
+      const refusal = await request("POST", `${this.#path}/messages`, message).then(() => undefined, problemOf);
+      this.#settle(message, refusal);
+      redraw();
+      if (refusal?.inconclusive) return answered(false);
+      answered(true);
+      // A free lock reaches other tabs sooner than the shorter outbox, and a refused id could be sent again.
+      await pause(SPREAD);
+    }));
   }
 
   /**

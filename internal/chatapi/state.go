@@ -44,16 +44,15 @@ func derive(s *conversation.State, elsewhere conversation.Elsewhere, now time.Ti
 		d.Handoffs[h.ID] = h.PhaseGiven(elsewhere)
 	}
 
-	// What a client could do is found by trying it on the rules, and keeping nothing.
-	moment, anyone := conversation.Moment{Now: now, Runner: "any"}, conversation.User("anyone")
+	anyone := conversation.User("anyone")
 	for i := range s.Queues {
 		queue := &s.Queues[i]
-		send := conversation.Decide(s, moment, conversation.Send{ID: chat.NewID(), Agent: queue.Agent, Sender: anyone, Text: "?"})
+		send := conversation.Try(s, now, conversation.Send{ID: chat.NewID(), Agent: queue.Agent, Sender: anyone, Text: "?"})
 		fate, _ := send.State.Fate(s.Seq + 1)
 		d.Queues[queue.Agent] = chat.QueueView{
 			Active: queue.Active(), Busy: queue.Turn != nil, Suspended: queue.Turn.Suspended(), Full: queue.Full(),
 			WouldQueue: fate.Phase == conversation.Queued, CannotSend: send.Refusal,
-			Continuable: conversation.Decide(s, moment, conversation.Continue{Agent: queue.Agent, By: anyone}).Refusal == nil,
+			Continuable: conversation.Try(s, now, conversation.Continue{Agent: queue.Agent, By: anyone}).Refusal == nil,
 		}
 	}
 	return d

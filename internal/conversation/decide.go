@@ -45,6 +45,12 @@ func Decide(s *State, m Moment, c Command) Decision {
 	return d
 }
 
+// Try is [Decide] for showing what a command would come to, on a replica that runs turns. Its
+// events are not for storing.
+func Try(s *State, now time.Time, c Command) Decision {
+	return Decide(s, Moment{Now: now, Runner: "any"}, c)
+}
+
 // emit adds an event and folds it in, so that the rest of the command sees its effect.
 func (d *Decision) emit(t EventType, agent string, by Actor, p Payload) {
 	if d.Events == nil {

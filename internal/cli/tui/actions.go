@@ -59,9 +59,8 @@ func (m *model) actions() (list []action) {
 	return list
 }
 
-// allows asks the rules what they would say to a command.
 func (m *model) allows(c conversation.Command) bool {
-	return conversation.Decide(m.timeline.state, conversation.Moment{Runner: "any"}, c).Refusal == nil
+	return conversation.Try(m.timeline.state, m.timeline.state.Time, c).Refusal == nil
 }
 
 // ownPending lists the ids of the messages in the queue that the user can still change.

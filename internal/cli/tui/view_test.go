@@ -2,6 +2,7 @@ package tui
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +73,37 @@ func TestAMessageTakesItsPlaceWhenItIsRead(t *testing.T) {
 
 	s.do(conversation.Advance{Agent: "po", Run: s.queue().Turn.Run, Outcome: conversation.Outcome{Text: "the reply"}})
 	s.shows("answered in turn 1", "first", "the reply", "edited, delivered in turn 2", "second", "queue 0 of 10")
+}
+
+func TestOnlyKeysThatWorkAreListed(t *testing.T) {
+	s := newScreen(t)
+	s.Permissions.Can.Continue = true
+	lists := func(want ...string) {
+		t.Helper()
+		var labels []string
+		for _, a := range s.actions() {
+			if a.label != "" {
+				labels = append(labels, a.label)
+			}
+		}
+		if want = append(want, "quit", "scroll"); !slices.Equal(labels, want) {
+			t.Fatalf("the keys are %q, not %q", labels, want)
+		}
+	}
+	lists()
+
+	s.send("a", "first")
+	s.do(conversation.Send{ID: "b", Agent: "po", Text: "not hers", Sender: conversation.User("bob")})
+	lists("stop")
+	s.send("c", "hers")
+	lists("stop", "edit", "cancel")
+
+	s.do(conversation.Want{
+		Session: s.timeline.state.Session, State: chat.Closed, Close: &conversation.Request{At: time.Now()},
+	})
+	lists("stop")
+	s.do(conversation.Advance{Agent: "po", Run: s.queue().Turn.Run, Outcome: conversation.Outcome{Text: "done"}})
+	lists()
 }
 
 func TestTextsAreInert(t *testing.T) {

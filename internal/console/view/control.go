@@ -11,9 +11,6 @@ type Control struct {
 	Reason  string `json:"reason,omitempty"`
 }
 
-// anyRunner lets a trial command start a turn.
-const anyRunner = "console"
-
 func permitted(granted bool, what string) Control {
 	if !granted {
 		return Control{Reason: "your role does not allow you to " + what}
@@ -31,9 +28,8 @@ func (l Look) control(granted bool, what string, refusal *chat.Refusal) Control 
 	return permitted(granted, what)
 }
 
-// try asks the rules what they would say to a command.
 func (l Look) try(c conversation.Command) *chat.Refusal {
-	return conversation.Decide(&l.State, conversation.Moment{Runner: anyRunner}, c).Refusal
+	return conversation.Try(&l.State, l.Time, c).Refusal
 }
 
 func (l Look) actor() chat.Actor { return conversation.User(l.User.User) }

@@ -107,12 +107,11 @@ func (l Look) closure(now time.Time) *Closure {
 		now = l.Time
 	}
 	c := &Closure{Done: l.Closed(), At: l.ClosedAt, By: l.ClosedBy, Reason: l.TerminationReason}
-	at := conversation.Moment{Now: now, Runner: anyRunner}
-	reopened := conversation.Decide(&l.State, at, conversation.Want{
+	reopened := conversation.Try(&l.State, now, conversation.Want{
 		Session: l.State.Session, State: chat.Active, ReopenCount: l.ReopenCount + 1, Reopen: &conversation.Request{At: now},
 	}).State
 	for _, q := range reopened.Queues {
-		after := conversation.Decide(reopened, at, conversation.Advance{Agent: q.Agent}).State.Queue(q.Agent)
+		after := conversation.Try(reopened, now, conversation.Advance{Agent: q.Agent}).State.Queue(q.Agent)
 		left := len(after.Pending) + len(after.Turn.Reading())
 		c.Expiring += max(0, len(q.Pending)-left)
 		if after.Turn != nil {

@@ -115,11 +115,23 @@ func (in *inbox) delay(messages []*v1alpha1.Message, err error) {
 	}
 }
 
-// forget is for a Message that is gone.
-func (in *inbox) forget(key reconcile.Request) {
+// holder is the Message whose receipt is filed under a name, if any.
+func (in *inbox) holder(key reconcile.Request) types.UID {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.drop(key)
+	if r := in.receipts[key]; r != nil {
+		return r.uid
+	}
+	return ""
+}
+
+// forget is for a Message that is gone. One that has taken its name since keeps its receipt.
+func (in *inbox) forget(key reconcile.Request, uid types.UID) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if r := in.receipts[key]; r != nil && r.uid == uid {
+		in.drop(key)
+	}
 }
 
 func (in *inbox) drop(key reconcile.Request) {

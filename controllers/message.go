@@ -37,9 +37,9 @@ func (r messageReconciler) setup(mgr manager.Manager) error {
 }
 
 func (r messageReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	m := &v1alpha1.Message{}
+	m, holder := &v1alpha1.Message{}, r.inbox.holder(req)
 	if err := r.client.Get(ctx, req.NamespacedName, m, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
-		r.inbox.forget(req)
+		r.inbox.forget(req, holder)
 		return reconcile.Result{}, nil
 	} else if err != nil {
 		return reconcile.Result{}, err

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -25,12 +24,12 @@ const timeoutLag = 500 * time.Millisecond
 // observe wakes whatever a log's change concerns. Every commit passes through here, so for an
 // ordinary turn it does no more than note that status is stale.
 func (l *leader) observe(c engine.Change) {
+	l.inbox.observe(c)
 	if !l.sessions.started() {
-		return // not the leader, which starts by looking at everything
+		return // not the leader, which starts by looking at every Session
 	}
 	l.status.changedAt.Store(time.Now().UnixNano())
 	l.status.stale.add(c.Ref)
-	l.inbox.observe(c)
 
 	switch session := request(c.Ref.Namespace, c.State.Session.Name); {
 	case c.Before == nil:
@@ -76,19 +75,29 @@ func request(namespace, name string) reconcile.Request {
 	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}
 }
 
-// A waker is a controller's source for what no object announces. It never blocks, and does nothing
-// until the controller starts.
+// A waker is a controller's source for what no object announces. It never blocks. A new leader's
+// controllers start one by one, so it keeps what comes before its own has.
 type waker[T comparable] struct {
-	queue atomic.Pointer[priorityqueue.PriorityQueue[T]]
+	mu    sync.Mutex
+	queue priorityqueue.PriorityQueue[T]
+	early []T
 }
 
 // Start implements source.TypedSource.
 func (w *waker[T]) Start(_ context.Context, queue workqueue.TypedRateLimitingInterface[T]) error {
-	w.queue.Store(new(queue.(priorityqueue.PriorityQueue[T])))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.queue = queue.(priorityqueue.PriorityQueue[T])
+	w.queue.AddWithOpts(priorityqueue.AddOpts{}, w.early...)
+	w.early = nil
 	return nil
 }
 
-func (w *waker[T]) started() bool { return w.queue.Load() != nil }
+func (w *waker[T]) started() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.queue != nil
+}
 
 func (w *waker[T]) wake(key T) { w.add(key, priorityqueue.AddOpts{}) }
 
@@ -100,8 +109,12 @@ func (w *waker[T]) wakeLast(key T) {
 }
 
 func (w *waker[T]) add(key T, o priorityqueue.AddOpts) {
-	if queue := w.queue.Load(); queue != nil {
-		(*queue).AddWithOpts(o, key)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.queue == nil {
+		w.early = append(w.early, key)
+	} else {
+		w.queue.AddWithOpts(o, key)
 	}
 }
 

@@ -72,7 +72,7 @@ func (r queueReconciler) seatsOf(ctx context.Context, o client.Object) (seats []
 }
 
 func (r queueReconciler) Reconcile(ctx context.Context, at seat) (reconcile.Result, error) {
-	// Messages are listed first, so that the queues and the Session are at least as fresh.
+	// Messages are listed first, so that the queues and the Session are read no earlier.
 	messages, err := r.unfinished(ctx, at)
 	if err != nil {
 		return reconcile.Result{}, err

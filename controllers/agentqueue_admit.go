@@ -52,7 +52,8 @@ func inArrivalOrder(all []v1alpha1.Message, keep func(*v1alpha1.Message) bool) (
 }
 
 // admitIfCurrent admits nothing while the Session's spec is ahead of its log, so that a Message
-// cannot overtake a close or a reopen. The Session reconciler wakes the seat when it has caught up.
+// cannot overtake a close or a reopen that the leader has seen. The Session reconciler wakes the
+// seat when it has caught up.
 func (r queueReconciler) admitIfCurrent(ctx context.Context, session *v1alpha1.Session, messages []*v1alpha1.Message) (time.Time, error) {
 	if len(messages) == 0 {
 		return time.Time{}, nil
@@ -61,7 +62,13 @@ func (r queueReconciler) admitIfCurrent(ctx context.Context, session *v1alpha1.S
 	if err != nil {
 		return time.Time{}, err
 	}
-	if !objects.Want(session, r.ReopenWindow).Recorded(state, time.Now()) {
+	asked := session
+	if state.Phase != conversation.Active { // a refusal is for good, so a late cache must not cause it
+		if asked, err = r.find.OpenSession(ctx, session.Namespace, session.Name); err != nil {
+			return time.Time{}, cmp.Or(client.IgnoreNotFound(err), error(errSessionNotReady))
+		}
+	}
+	if !objects.Want(asked, r.ReopenWindow).Recorded(state, time.Now()) {
 		return time.Time{}, errSessionNotReady
 	}
 	return r.admit(ctx, session, state, messages)

@@ -2,11 +2,14 @@ package controllers_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"parley.dev/parley/api/v1alpha1"
@@ -167,6 +170,29 @@ var _ = Describe("A Message", func() {
 		Eventually(latest(say("next", "hello"))).Should(inPhase("Answered"))
 		Eventually(latest(refused)).Should(have("Accepted", "False SessionClosed"))
 		Expect(agent.read()).To(Equal([][]string{{"next"}}))
+	})
+
+	It("is not refused for a reopen that the cache is late to hear of", func() {
+		session, _ := converse(v1alpha1.SessionSpec{})
+		closeSession(session)
+		Eventually(parley.cached(session)).Should(inPhase("Closed"))
+		parley.sessionWatch.Lock()
+		catchUp := sync.OnceFunc(parley.sessionWatch.Unlock)
+		DeferCleanup(catchUp)
+		reopen(session)
+
+		// It is stamped as one applied just ahead of the reopen would be.
+		with := newMessage("with", "one")
+		with.Spec.Stamp = v1alpha1.MessageStamp{ID: "with", LogID: session.Spec.LogID, At: metav1.NowMicro()}
+		create(with)
+		after := say("after", "two")
+		Expect(after.Spec.Stamp.ReopenCount).To(BeEquivalentTo(1))
+		Eventually(latest(with)).Should(HaveField("Status.Conditions",
+			ContainElement(HaveField("Message", "waiting for the Session to be reconciled"))))
+
+		catchUp()
+		Eventually(latest(after)).Should(inPhase("Answered"))
+		Expect(slices.Concat(agent.read()...)).To(Equal([]string{"with", "after"}))
 	})
 
 	It("gets the first one's fate if it is created again, and is refused if it then differs", func() {

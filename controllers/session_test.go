@@ -56,6 +56,7 @@ var _ = Describe("A Session", func() {
 		before := say("before", "two")
 		patchSpec(session, `"state":"Closed"`)
 		after := say("after", "three")
+		Eventually(parley.cached(session)).Should(HaveField("Spec.State", v1alpha1.StateClosed))
 		parley.lead()
 
 		Eventually(latest(session)).Should(inPhase("Closed"))

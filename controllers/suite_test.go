@@ -5,8 +5,11 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net/http"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -34,6 +37,7 @@ import (
 	"parley.dev/parley/internal/eventlog"
 	"parley.dev/parley/internal/localstack/controlplane"
 	"parley.dev/parley/internal/localstack/postgres"
+	"parley.dev/parley/internal/localstack/process"
 	"parley.dev/parley/internal/objects"
 	"parley.dev/parley/internal/turn"
 )
@@ -68,6 +72,10 @@ var _ = BeforeSuite(func() {
 	databaseURL = must(database.NewDatabase(ctx))
 	cluster = must(controlplane.Start(ctx, controlplane.Options{}))
 	DeferCleanup(cluster.Close)
+	// The port is free at every restart, so it needs reserving.
+	ports := must(process.OpenPorts(filepath.Join(GinkgoT().TempDir(), "ports.json")))
+	DeferCleanup(ports.Close)
+	webhooks.LocalServingPort = must(strconv.Atoi(process.Port(must(ports.Address("webhooks")))))
 	Expect(webhooks.Install(cluster.Admin.Config)).To(Succeed())
 	DeferCleanup(os.RemoveAll, webhooks.LocalServingCertDir)
 	k8s = must(client.New(cluster.Admin.Config, client.Options{Scheme: scheme}))
@@ -95,11 +103,14 @@ type replica struct {
 	setup  setup
 	engine *engine.Engine
 	store  *eventlog.Store
+	cache  client.Reader
 	lead   func()
 	stop   func()
 
 	mu     sync.Mutex
 	writes []string
+	// sessionWatch is held to keep the cache from hearing of changes to Sessions.
+	sessionWatch sync.RWMutex
 }
 
 // restoreManager leaves a leader with the usual setup, restarting only if it must.
@@ -118,7 +129,7 @@ func restart(s setup) {
 	r := &replica{setup: s}
 	parley = r
 	rc := rest.CopyConfig(cluster.Admin.Config)
-	rc.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeRecorder{r, next} })
+	rc.Wrap(func(next http.RoundTripper) http.RoundTripper { return tap{r, next} })
 	mgr := must(ctrl.NewManager(rc, ctrl.Options{
 		Scheme:     scheme,
 		Metrics:    metricsserver.Options{BindAddress: "0"},
@@ -150,7 +161,8 @@ func restart(s setup) {
 	running, cancel := context.WithCancel(ctx)
 	stopped := make(chan error, 1)
 	go func() { stopped <- mgr.Start(running) }()
-	r.engine, r.store, r.lead = o.Engine, o.Store, sync.OnceFunc(func() { close(leader.elected) })
+	r.engine, r.store, r.cache = o.Engine, o.Store, mgr.GetCache()
+	r.lead = sync.OnceFunc(func() { close(leader.elected) })
 	r.stop = sync.OnceFunc(func() {
 		cancel()
 		Expect(<-stopped).To(Succeed())
@@ -186,18 +198,43 @@ func (g gated) Add(r manager.Runnable) error {
 	}))
 }
 
-type writeRecorder struct {
+// A tap is between a replica and the API server.
+type tap struct {
 	replica *replica
 	next    http.RoundTripper
 }
 
-func (w writeRecorder) RoundTrip(r *http.Request) (*http.Response, error) {
+func (w tap) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/namespaces/") {
 		w.replica.mu.Lock()
 		w.replica.writes = append(w.replica.writes, r.Method+" "+r.URL.Path)
 		w.replica.mu.Unlock()
 	}
-	return w.next.RoundTrip(r)
+	response, err := w.next.RoundTrip(r)
+	if err == nil && r.URL.Query().Has("watch") && strings.HasSuffix(r.URL.Path, "/sessions") {
+		response.Body = heldBody{response.Body, &w.replica.sessionWatch}
+	}
+	return response, err
+}
+
+type heldBody struct {
+	io.ReadCloser
+	hold *sync.RWMutex
+}
+
+func (b heldBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.hold.RLock()
+	defer b.hold.RUnlock()
+	return n, err
+}
+
+// cached reads a Session as the replica's cache has it, for Eventually.
+func (r *replica) cached(s *v1alpha1.Session) func() (*v1alpha1.Session, error) {
+	return func() (*v1alpha1.Session, error) {
+		cached := &v1alpha1.Session{}
+		return cached, r.cache.Get(ctx, client.ObjectKeyFromObject(s), cached)
+	}
 }
 
 // writesTo lists the writes that the manager has attempted on paths that contain part.

@@ -19,7 +19,7 @@ import (
 
 type messageRequest = request[v1alpha1.Message]
 
-// message stamps a Message. Creating one reads only the cache if its Session is there. Whether it
+// message stamps a Message. Creating one reads only the cache if its Session is open. Whether it
 // is accepted is not decided here: that answer belongs on record, and in its status.
 func (v *reviewer) message(ctx context.Context, r messageRequest) (patch, error) {
 	m := r.new
@@ -39,7 +39,7 @@ func (v *reviewer) message(ctx context.Context, r messageRequest) (patch, error)
 	}
 
 	if isName(m.Spec.Session) {
-		s, err := v.find.Session(ctx, r.Namespace, m.Spec.Session)
+		s, err := v.find.OpenSession(ctx, r.Namespace, m.Spec.Session)
 		if err == nil {
 			tie(m, s)
 		} else if !apierrors.IsNotFound(err) {

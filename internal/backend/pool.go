@@ -56,19 +56,19 @@ type Call struct {
 
 // A Pool runs calls, any number at once.
 type Pool struct {
-	backends, secrets client.Reader
-	options           Options
+	cache, live client.Reader
+	options     Options
 
 	mu      sync.RWMutex
 	targets map[client.ObjectKey]*target
 }
 
-// NewPool takes a cached reader for AgentBackends and a live one for Secrets.
-func NewPool(backends, secrets client.Reader, o Options) *Pool {
+// NewPool reads AgentBackends from cache. Secrets, and AgentBackends too new for the cache, come from live.
+func NewPool(cache, live client.Reader, o Options) *Pool {
 	if o.SecretTTL == 0 {
 		o.SecretTTL = 3 * time.Second
 	}
-	return &Pool{backends: backends, secrets: secrets, options: o, targets: map[client.ObjectKey]*target{}}
+	return &Pool{cache: cache, live: live, options: o, targets: map[client.ObjectKey]*target{}}
 }
 
 // Check reports whether b can be used, without dialling it. A *conversation.Refusal
@@ -87,7 +87,11 @@ func (p *Pool) Check(ctx context.Context, b *v1alpha1.AgentBackend) error {
 // target returns what is kept for the AgentBackend as it is now.
 func (p *Pool) target(ctx context.Context, key client.ObjectKey) (*target, error) {
 	var b v1alpha1.AgentBackend
-	switch err := p.backends.Get(ctx, key, &b, client.UnsafeDisableDeepCopy); {
+	err := p.cache.Get(ctx, key, &b, client.UnsafeDisableDeepCopy)
+	if apierrors.IsNotFound(err) {
+		err = p.live.Get(ctx, key, &b)
+	}
+	switch {
 	case apierrors.IsNotFound(err):
 		return nil, awaiting(conversation.BackendNotFound, "there is no AgentBackend %q in this namespace; create it", key.Name)
 	case err != nil:
@@ -106,8 +110,7 @@ func (p *Pool) target(ctx context.Context, key client.ObjectKey) (*target, error
 	if t := p.targets[key]; t.describes(&b) {
 		return t, nil
 	}
-	t, err := p.newTarget(&b)
-	if err != nil {
+	if t, err = p.newTarget(&b); err != nil {
 		return nil, err
 	}
 	p.targets[key] = t

@@ -107,7 +107,7 @@ func (t *target) readSecret(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), secretTimeout)
 	defer cancel()
 	var secret corev1.Secret
-	switch err := t.pool.secrets.Get(ctx, client.ObjectKey{Namespace: t.namespace, Name: t.secret.Name}, &secret); {
+	switch err := t.pool.live.Get(ctx, client.ObjectKey{Namespace: t.namespace, Name: t.secret.Name}, &secret); {
 	case apierrors.IsNotFound(err):
 		return "", t.unusable("there is no such Secret in this namespace; create it")
 	case apierrors.IsForbidden(err):

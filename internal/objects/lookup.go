@@ -22,6 +22,16 @@ func (f Finder) Session(ctx context.Context, namespace, name string) (*v1alpha1.
 	return find[v1alpha1.Session](ctx, f, namespace, name)
 }
 
+// OpenSession is Session for one who needs it open. If the cache has it closed, it may just have been reopened.
+func (f Finder) OpenSession(ctx context.Context, namespace, name string) (*v1alpha1.Session, error) {
+	s, err := f.Session(ctx, namespace, name)
+	if err == nil && (s.Spec.State != v1alpha1.StateActive || s.Status.ClosedAt != nil) {
+		f.Cache = f.Live
+		return f.Session(ctx, namespace, name)
+	}
+	return s, err
+}
+
 // StandingSession returns the named Session, or nil if it or its namespace is gone or going. It reads
 // the API server, because the garbage collector can be quicker than the cache.
 func (f Finder) StandingSession(ctx context.Context, namespace, name string) (*v1alpha1.Session, error) {

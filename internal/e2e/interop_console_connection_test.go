@@ -26,6 +26,7 @@ import (
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/eventlog"
 	"parley.dev/parley/internal/localstack/controlplane"
+	"parley.dev/parley/internal/localstack/process"
 )
 
 // A relay stands between one console and the API server. It records requests, and can be cut.
@@ -40,7 +41,7 @@ type relay struct {
 }
 
 // relayed starts a console for ana that reaches the cluster through a relay.
-func (s *studio) relayed() (*relay, *consoleUser) {
+func (s *studio) relayed(flags ...string) (*relay, *consoleUser) {
 	cluster, err := url.Parse(s.ana.Config.Host)
 	s.Expect(err).NotTo(HaveOccurred())
 	proxy := httputil.NewSingleHostReverseProxy(cluster)
@@ -70,7 +71,7 @@ func (s *studio) relayed() (*relay, *consoleUser) {
 	s.Expect(os.WriteFile(kubeconfig, fmt.Appendf(nil, `{apiVersion: v1, kind: Config, current-context: relay,
 		clusters: [{name: relay, cluster: {server: %q}}], contexts: [{name: relay, context: {cluster: relay, namespace: %s}}]}`,
 		r.URL, studioNamespace), 0o600)).To(Succeed())
-	return r, s.serve(&controlplane.User{Kubeconfig: kubeconfig})
+	return r, s.serve(&controlplane.User{Kubeconfig: kubeconfig}, flags...)
 }
 
 // reads returns the requests for a session's log and transcript, less the seqs in them.
@@ -107,7 +108,13 @@ func (s *studio) sendsHeartbeats() {
 
 func (s *studio) catchesUp() {
 	s.start("inventory", "{}", "")
-	link, user := s.relayed()
+	// The console is restarted below, and must find its port free.
+	ports, err := process.OpenPorts(filepath.Join(s.t.TempDir(), "ports.json"))
+	s.Expect(err).NotTo(HaveOccurred())
+	s.t.Cleanup(ports.Close)
+	address, err := ports.Address("console")
+	s.Expect(err).NotTo(HaveOccurred())
+	link, user := s.relayed("--port", process.Port(address))
 	ana, bob := s.open(user, "inventory"), s.open(s.bob, "inventory")
 	s.send(s.ana, "inventory", "hold: count the stock", "Skip the warehouse")
 	call := s.call("inventory", "planner", 1)
@@ -141,9 +148,7 @@ func (s *studio) catchesUp() {
 	ana.say("Across a restart")
 	call.Reply("Four in all.")
 	bob.sees(".message", "Sent in the dark", "Answered in turn 2")
-	address, err := url.Parse(user.address)
-	s.Expect(err).NotTo(HaveOccurred())
-	user = s.serve(user.User, "inventory", "--port", address.Port())
+	user = s.serve(user.User, "inventory", "--port", process.Port(address))
 	ana.sees(".offline", "open the address")
 	// A new tab sends what the old one, with its old token, cannot.
 	openTabIn(s.t, ana.page.Browser(), user.address)
@@ -175,6 +180,11 @@ func (s *studio) keepsWhatIsUnsent() {
 	two.choose(".recipients", "planner")
 	two.say("Plan the trip")
 	one.sees(".outbox", "And a hotel", "Plan the trip")
+	one.sees(".recipient:has(:checked)", "planner")
+	two.choose(".recipients", "architect")
+	one.sees(".recipient:has(:checked)", "architect") // a button that was clicked here follows too
+	two.choose(".recipients", "planner")
+	one.sees(".recipient:has(:checked)", "planner")
 	for _, b := range []*tab{one, two} {
 		b.press(".rows", "meals")
 		b.seesOnly("h1", "meals")

@@ -2,7 +2,7 @@
 // they can be, so that focus, selection and scrolling survive an update.
 
 /**
- * Props are attributes, but for: key (identity among siblings), on… (listeners), value, style,
+ * Props are attributes, but for: key (identity among siblings), on… (listeners), value, checked, style,
  * html (the server's rendered Markdown) and mounted (called once the element is in the page).
  * @typedef {Record<string, any>} Props
  * @typedef {{tag: string, props: Props, children: (View | string)[]}} View
@@ -91,7 +91,7 @@ function assign(element, name, value) {
   if (name === "key" || name === "mounted") return;
   if (name === "html") element.innerHTML = markdown?.createHTML(value ?? "") ?? value ?? "";
   else if (name === "style") Object.assign(element.style, value);
-  else if (name === "value" || name.startsWith("on")) {
+  else if (name === "value" || name === "checked" || name.startsWith("on")) {
     if (Reflect.get(element, name) !== value) Reflect.set(element, name, value ?? null);
   } else if (name.startsWith("aria-") && value !== undefined) element.setAttribute(name, value);
   else if (value === undefined || value === false) element.removeAttribute(name);

@@ -73,6 +73,8 @@ class Draft {
     this.#catchUp();
     Object.assign(this, changes);
     const stored = this.text || this.outbox.length ? JSON.stringify(this) : null;
+    // Writing the same again could undo a write of another tab that has yet to arrive.
+    if (stored === this.#stored) return;
     try {
       if (stored) localStorage.setItem(this.#key, stored);
       else localStorage.removeItem(this.#key);
@@ -112,7 +114,8 @@ class Draft {
    */
   #attempt(message) {
     return new Promise((answered) => navigator.locks.request(message.id, { ifAvailable: true }, async (lock) => {
-      if (!lock) return answered(false);
+      this.#catchUp();
+      if (!lock || this.outbox[0]?.id !== message.id) return answered(false);
       const refusal = await request("POST", `${this.#path}/messages`, message).then(() => undefined, problemOf);
       this.#settle(message, refusal);
       redraw();

@@ -58,13 +58,14 @@ export function composer(visit, session) {
 }
 
 /**
- * Opening a session is for writing in it, unless that would raise a phone's keyboard, or the user
- * has moved on while it loaded.
+ * Opening a session is for writing in it, unless that would raise a phone's keyboard or cut into
+ * typing, or the user has moved on while it loaded.
  * @param {Visit} visit
  * @param {HTMLElement} box
  */
 function takeFocus({ opener }, box) {
-  if (matchMedia("(hover)").matches && [opener, document.body].includes(document.activeElement)) box.focus();
+  const focused = document.activeElement;
+  if (matchMedia("(hover)").matches && !focused?.matches("input") && [opener, document.body].includes(focused)) box.focus();
 }
 
 /**

@@ -52,8 +52,9 @@ var _ = DescribeTable("an install makes pods that the restricted standard admits
 	func(ctx context.Context, namespace string, install func(context.Context)) {
 		install(ctx)
 		Expect(run(ctx, "kubectl", "get", "apiservice/v1alpha1.chat.parley.dev", "-o", "jsonpath={.spec.service.namespace}")).To(Equal(namespace))
-		Expect(run(ctx, "kubectl", "auth", "can-i", "update", "secret/parley-tls", "-n", namespace, "--as", controlplane.ServiceAccountUser(namespace, "parley"))).
-			To(HavePrefix("yes"))
+		manager := controlplane.ServiceAccountUser(namespace, "parley")
+		Eventually(ctx, try).WithArguments("kubectl", "auth", "can-i", "update", "secret/parley-tls", "-n", namespace, "--as", manager).
+			WithTimeout(time.Minute).Should(HavePrefix("yes"))
 		expectRestricted(ctx, namespace, "deployment/parley")
 
 		Expect(try(ctx, "hack/uninstall.sh", "default")).Error().To(MatchError(ContainSubstring("installed in " + namespace)))

@@ -33,7 +33,8 @@ const (
 
 // Options configure a Stack. The zero value gives one replica in a temporary directory.
 type Options struct {
-	// Dir keeps the state from one Start to the next. If empty, a temporary directory is used and removed by Close.
+	// Dir keeps the state from one Start to the next. If empty, a temporary directory is used,
+	// without fsync, and removed by Close.
 	Dir string
 	// Replicas is the number of managers; the default is 1.
 	Replicas int
@@ -116,7 +117,7 @@ func (s *Stack) startPostgres(ctx context.Context) (err error) {
 	if s.DatabaseURL != "" {
 		return nil
 	}
-	if s.Postgres, err = postgres.Start(ctx, postgres.Options{Dir: s.Dir, Fsync: true}); err != nil {
+	if s.Postgres, err = postgres.Start(ctx, postgres.Options{Dir: s.Dir, Fsync: s.options.Dir != ""}); err != nil {
 		return err
 	}
 	s.DatabaseURL, err = s.Postgres.Database(ctx, name)
@@ -124,7 +125,7 @@ func (s *Stack) startPostgres(ctx context.Context) (err error) {
 }
 
 func (s *Stack) startCluster(ctx context.Context) (err error) {
-	o := controlplane.Options{Dir: s.Dir, Fsync: true, WithoutCRDs: true}
+	o := controlplane.Options{Dir: s.Dir, Fsync: s.options.Dir != "", WithoutCRDs: true}
 	if s.options.Audit {
 		o.AuditUser = controlplane.ServiceAccountUser(Namespace, name)
 	}

@@ -58,7 +58,7 @@ var _ = Describe("a stack of two replicas", Ordered, func() {
 	}
 
 	BeforeAll(func(ctx context.Context) {
-		options = localstack.Options{Dir: GinkgoT().TempDir(), Replicas: 2, DemoAgent: true}
+		options = localstack.Options{Dir: GinkgoT().TempDir(), Replicas: 2, Restart: true, DemoAgent: true}
 		var err error
 		stack, err = localstack.Start(ctx, options)
 		Expect(err).NotTo(HaveOccurred())
@@ -90,6 +90,7 @@ var _ = Describe("a stack of two replicas", Ordered, func() {
 			Eventually(ctx, stack.Admin.Apply).WithTimeout(time.Minute).
 				WithArguments("---\n{apiVersion: parley.dev/v1alpha1, kind: Session, metadata: {name: " + replica.Name + "}}").ShouldNot(BeEmpty())
 			Expect(replica.Thaw()).To(Succeed())
+			Expect(stack.AwaitReady(ctx)).To(Succeed())
 		}
 	})
 

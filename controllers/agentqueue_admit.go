@@ -64,7 +64,8 @@ func (r queueReconciler) admitIfCurrent(ctx context.Context, session *v1alpha1.S
 	}
 	asked := session
 	if state.Phase != conversation.Active { // a refusal is for good, so a late cache must not cause it
-		if asked, err = r.find.OpenSession(ctx, session.Namespace, session.Name); err != nil {
+		asked = &v1alpha1.Session{}
+		if err := r.find.Live.Get(ctx, client.ObjectKeyFromObject(session), asked); err != nil {
 			return time.Time{}, cmp.Or(client.IgnoreNotFound(err), error(errSessionNotReady))
 		}
 	}

@@ -120,13 +120,13 @@ var _ = Describe("a Message", func() {
 			await(ctx, s, v1alpha1.SessionClosed)
 			Expect(bob.Delete(ctx, m)).To(beRefused(conversation.NotSender))
 			Expect(ana.Delete(ctx, m)).To(beRefused(conversation.SessionClosed))
-			Eventually(ctx, ana.change).WithArguments(m, "{cancelled: true}", client.DryRunAll).Should(beRefused(conversation.SessionClosed))
+			Eventually(ana.change).WithArguments(ctx, m.DeepCopy(), "{cancelled: true}", client.DryRunAll).Should(beRefused(conversation.SessionClosed))
 		})
 
 		It("only while it is pending", func(ctx context.Context) {
 			Expect(ana.change(ctx, q, "{pendingTimeout: 1ms}")).To(Succeed())
 			await(ctx, m, v1alpha1.MessageFailed)
-			Eventually(ctx, ana.change).WithArguments(m, "{cancelled: true}", client.DryRunAll).Should(beRefused(conversation.MessageNotPending))
+			Eventually(ana.change).WithArguments(ctx, m.DeepCopy(), "{cancelled: true}", client.DryRunAll).Should(beRefused(conversation.MessageNotPending))
 		})
 
 		It("by nobody else while it waits to enter the log", func(ctx context.Context) {

@@ -183,7 +183,7 @@ var _ = Describe("a Session", func() {
 
 		It("needs a source, and a point in it", func(ctx context.Context) {
 			Expect(bob.Create(ctx, fork("nowhere", 1))).To(MatchError(ContainSubstring(`there is no Session "nowhere"`)))
-			Eventually(ctx, bob.Create).WithArguments(fork(s.Name, 99), client.DryRunAll).Should(MatchError(ContainSubstring("none at 99")))
+			Eventually(func() error { return bob.Create(ctx, fork(s.Name, 99), client.DryRunAll) }).Should(MatchError(ContainSubstring("none at 99")))
 		})
 
 		It("takes the right to read the source", func(ctx context.Context) {

@@ -19,8 +19,12 @@ import (
 	"parley.dev/parley/internal/conversation"
 )
 
-// forgetAfter is how long a target is kept, so that those of deleted AgentBackends do not pile up.
-const forgetAfter = time.Hour
+const (
+	// forgetAfter is how long a target is kept, so that those of deleted AgentBackends do not pile up.
+	forgetAfter = time.Hour
+	// liveTimeout bounds a read from the API server.
+	liveTimeout = 3 * time.Second
+)
 
 // ErrStopped is the cause with which a call's context cancels the remote work too.
 // Any other cause leaves it running, for another runner to recover.
@@ -89,7 +93,7 @@ func (p *Pool) target(ctx context.Context, key client.ObjectKey) (*target, error
 	var b v1alpha1.AgentBackend
 	err := p.cache.Get(ctx, key, &b, client.UnsafeDisableDeepCopy)
 	if apierrors.IsNotFound(err) {
-		err = p.live.Get(ctx, key, &b)
+		err = p.readLive(ctx, key, &b)
 	}
 	switch {
 	case apierrors.IsNotFound(err):
@@ -116,6 +120,12 @@ func (p *Pool) target(ctx context.Context, key client.ObjectKey) (*target, error
 	p.targets[key] = t
 	time.AfterFunc(forgetAfter, func() { p.forget(key, t) })
 	return t, nil
+}
+
+func (p *Pool) readLive(ctx context.Context, key client.ObjectKey, into client.Object) error {
+	ctx, cancel := context.WithTimeout(ctx, liveTimeout)
+	defer cancel()
+	return p.live.Get(ctx, key, into)
 }
 
 // forget needs to close nothing: calls under way keep their target, and idle connections time out.

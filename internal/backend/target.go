@@ -19,10 +19,7 @@ import (
 	"parley.dev/parley/internal/conversation"
 )
 
-const (
-	defaultTurnTimeout = 10 * time.Minute
-	secretTimeout      = 3 * time.Second
-)
+const defaultTurnTimeout = 10 * time.Minute
 
 // A target is one generation of an AgentBackend, with its connections.
 type target struct {
@@ -103,11 +100,9 @@ func (t *target) readSecret(ctx context.Context) (string, error) {
 	if t.secret == nil {
 		return "", nil
 	}
-	// The answer is shared, so one turn's stop must not spoil it.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), secretTimeout)
-	defer cancel()
+	ctx = context.WithoutCancel(ctx) // the answer is shared, so one turn's stop must not spoil it
 	var secret corev1.Secret
-	switch err := t.pool.live.Get(ctx, client.ObjectKey{Namespace: t.namespace, Name: t.secret.Name}, &secret); {
+	switch err := t.pool.readLive(ctx, client.ObjectKey{Namespace: t.namespace, Name: t.secret.Name}, &secret); {
 	case apierrors.IsNotFound(err):
 		return "", t.unusable("there is no such Secret in this namespace; create it")
 	case apierrors.IsForbidden(err):

@@ -152,6 +152,12 @@ func (s *studio) decidesAndHandsOff() {
 	bob.sees(".approval", "planner asks for approval", "Deploy version 2.4 to production")
 	bob.review("approval")
 	bob.fill(".approval input", "Staging first")
+	// The comment outlasts a look at the past.
+	bob.press(".header", "Timeline")
+	bob.reach(".timeline", "input", "")
+	bob.keys(input.Home)
+	bob.seesOnly(".approval")
+	bob.press(".header", "Timeline")
 	bob.press(".approval", "Deny")
 	denied := s.call("release", "planner", 2)
 	s.Expect(denied.Decision).To(And(HaveField("Approved", false), HaveField("By", "bob"), HaveField("Comment", "Staging first")))
@@ -171,10 +177,14 @@ func (s *studio) decidesAndHandsOff() {
 	ana.press("dialog", "Offer")
 	bob.sees(".handoff", "from planner to qa", "Test 2.4 on staging", "Offered by ana")
 	bob.review("handoff")
-	bob.press(".handoff", "Accept")
+	bob.reach(".handoff", "button", "Accept")
+	bob.eval(`() => { const accept = document.activeElement; accept.click(); accept.click(); }`)
 	ana.sees(".reply", "qa", "re: Test 2.4 on staging")
 	ana.sees(".marker", "bob accepted the handoff to qa")
 	ana.seesOnly(".handoff")
+	var accepts []string
+	s.Eventually(bob.noted).WithArguments(&bob.requests).Should(ContainElement(HaveSuffix("/accept"), &accepts))
+	s.Expect(accepts).To(HaveLen(1), "a double click asks once")
 }
 
 func (s *studio) closesAndReopens() {

@@ -22,6 +22,8 @@ export class Visit {
   refusal = /** @type {Problem | undefined} */ (undefined);
   /** Set while the timeline is open. */
   replay = /** @type {Replay | undefined} */ (undefined);
+  /** What the user has typed beside each approval, by its id. */
+  comments = /** @type {Map<string, string>} */ (new Map());
   queuesOpen = false;
   /** The user has scrolled away from the newest entry. */
   scrolledBack = false;

@@ -67,16 +67,16 @@ function budgetSpent(visit, { tokens, can }) {
  */
 function approval(visit, { agent, can }, { id, summary }) {
   /** @param {boolean} approved */
-  const decide = (approved) => {
-    const comment = /** @type {HTMLInputElement | null} */ (document.getElementById(`comment-${id}`))?.value;
-    visit.ask("POST", "decision", { agent, approval: id, approved, comment });
-  };
+  const decide = (approved) => visit.ask("POST", "decision", { agent, approval: id, approved, comment: visit.comments.get(id) });
   return card({ key: id, tone: "warn approval", symbol: "shield", title: `${agent} asks for approval` },
     h("p.summary", { dir: "auto" }, inOrder(summary)),
     guarded(can.decide, `why-not-${id}`, (props) => [
       button("Approve", () => decide(true), { class: "primary", ...props }),
       button("Deny", () => decide(false), props),
-      can.decide.allowed && h("input.input", { id: `comment-${id}`, placeholder: "Comment (optional)", "aria-label": "Comment" }),
+      can.decide.allowed && h("input.input", {
+        placeholder: "Comment (optional)", "aria-label": "Comment", value: visit.comments.get(id) ?? "",
+        oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => visit.comments.set(id, target.value),
+      }),
     ]));
 }
 

@@ -19,17 +19,14 @@ type Finder struct {
 
 // Session returns the named Session, or an error for which apierrors.IsNotFound is true.
 func (f Finder) Session(ctx context.Context, namespace, name string) (*v1alpha1.Session, error) {
-	return find[v1alpha1.Session](ctx, f, namespace, name)
+	return find(ctx, f, namespace, name, going[*v1alpha1.Session])
 }
 
 // OpenSession is Session for one who needs it open. If the cache has it closed, it may just have been reopened.
 func (f Finder) OpenSession(ctx context.Context, namespace, name string) (*v1alpha1.Session, error) {
-	s, err := f.Session(ctx, namespace, name)
-	if err == nil && (s.Spec.State != v1alpha1.StateActive || s.Status.ClosedAt != nil) {
-		f.Cache = f.Live
-		return f.Session(ctx, namespace, name)
-	}
-	return s, err
+	return find(ctx, f, namespace, name, func(s *v1alpha1.Session) bool {
+		return going(s) || s.Spec.State != v1alpha1.StateActive || s.Status.ClosedAt != nil
+	})
 }
 
 // StandingSession returns the named Session, or nil if it or its namespace is gone or going. It reads
@@ -51,17 +48,20 @@ func (f Finder) StandingSession(ctx context.Context, namespace, name string) (*v
 
 // Backend returns the named AgentBackend, or an error for which apierrors.IsNotFound is true.
 func (f Finder) Backend(ctx context.Context, namespace, name string) (*v1alpha1.AgentBackend, error) {
-	return find[v1alpha1.AgentBackend](ctx, f, namespace, name)
+	return find(ctx, f, namespace, name, going[*v1alpha1.AgentBackend])
 }
 
-// find also doubts a cached object that is being deleted, since its name may have a new owner.
+// going is a reason to doubt the cache: the name of an object that is being deleted may have a new owner.
+func going[P client.Object](object P) bool { return object.GetDeletionTimestamp() != nil }
+
+// find asks the API server for an object that the cache lacks, or has in a doubtful state.
 func find[T any, P interface {
 	*T
 	client.Object
-}](ctx context.Context, f Finder, namespace, name string) (P, error) {
+}](ctx context.Context, f Finder, namespace, name string, doubtful func(P) bool) (P, error) {
 	key, object := client.ObjectKey{Namespace: namespace, Name: name}, P(new(T))
 	err := f.Cache.Get(ctx, key, object)
-	if apierrors.IsNotFound(err) || err == nil && object.GetDeletionTimestamp() != nil {
+	if apierrors.IsNotFound(err) || err == nil && doubtful(object) {
 		object = new(T)
 		err = f.Live.Get(ctx, key, object)
 	}

@@ -12,7 +12,7 @@ import (
 	"parley.dev/parley/api/v1alpha1"
 )
 
-// Secrets are read and never watched, which would take the right to list all of them.
+// Secrets are read and never watched, which would take the right to list all of them. A new CA is noticed likewise.
 const (
 	recheckBrokenSecret = 5 * time.Second
 	recheckSecret       = time.Minute
@@ -41,13 +41,16 @@ func (r backendReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 
 	shown := backend.DeepCopy()
 	shown.Status.ObservedGeneration = backend.Generation
+	if shown.Status.CABundle = ""; backend.Spec.Webhook != nil {
+		shown.Status.CABundle = r.CA()
+	}
 	conditions{&shown.Status.Conditions, backend.Generation}.setReady(outcome)
 	err := r.status.write(ctx, backend, shown)
 
 	var due time.Time
 	switch {
-	case backend.Spec.SecretRef() == nil:
-	case outcome != nil:
+	case backend.Spec.SecretRef() == nil && backend.Spec.Webhook == nil:
+	case outcome != nil, backend.Spec.Webhook != nil && shown.Status.CABundle == "":
 		due = time.Now().Add(recheckBrokenSecret)
 	default:
 		due = time.Now().Add(recheckSecret)

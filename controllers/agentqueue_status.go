@@ -30,6 +30,9 @@ func showQueue(queue *v1alpha1.AgentQueue, s *conversation.State) {
 	for _, m := range q.Pending {
 		status.PendingMessages = append(status.PendingMessages, v1alpha1.PendingMessage{ID: m.ID, Sender: m.Sender.String()})
 	}
+	if q.Turn != nil {
+		status.Steps = int32(q.Turn.Steps)
+	}
 	if q.Last != nil {
 		status.LastTurn = &v1alpha1.TurnOutcome{
 			Turn:    int64(q.Last.Number),

@@ -195,10 +195,10 @@ func (r messageReconciler) reportObstacle(ctx context.Context, m *v1alpha1.Messa
 	return r.status.write(ctx, m, shown)
 }
 
-// expiry is when a Message is to be deleted, or zero. A refused one stays, or a GitOps tool would
-// send it again.
+// expiry is when a Message is to be deleted, or zero. One that a GitOps tool tracks stays, or the tool would make
+// it again. So does a refused one, which would then be sent again.
 func (r messageReconciler) expiry(m *v1alpha1.Message) time.Time {
-	if r.MessageTTL == 0 || !finished(m) || m.Status.Phase == v1alpha1.MessageRefused {
+	if r.MessageTTL == 0 || !finished(m) || m.Status.Phase == v1alpha1.MessageRefused || kube.Tracked(m) {
 		return time.Time{}
 	}
 	// The condition's time is rounded down to the second.

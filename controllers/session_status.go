@@ -76,7 +76,7 @@ func showSession(session *v1alpha1.Session, s *conversation.State, activations c
 			v1alpha1.IntervalUsage{Interval: int32(interval.Number), Usage: v1alpha1.Usage(interval.Usage)})
 	}
 	for _, h := range s.Handoffs {
-		if activations.PhaseOf(h) == chat.Offered && len(status.Handoffs) < maxStatusHandoffs {
+		if activations.Apply(h).Phase == chat.Offered && len(status.Handoffs) < maxStatusHandoffs {
 			status.Handoffs = append(status.Handoffs, v1alpha1.Handoff{ID: h.ID, From: h.From, To: h.To})
 		}
 	}

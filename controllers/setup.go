@@ -44,6 +44,8 @@ type Options struct {
 	Runner   *turn.Runner
 	Binder   *tenancy.Binder
 	Backends *backend.Pool
+	// CA returns the authority of the certificate that the chat API is served with.
+	CA func() string
 
 	// Namespaces are those that this install serves. None means all.
 	Namespaces []string

@@ -39,6 +39,7 @@ import (
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
 	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/files"
 	"parley.dev/parley/internal/kube"
 	"parley.dev/parley/internal/quota"
 	"parley.dev/parley/internal/tenancy"
@@ -153,7 +154,8 @@ func restart(s setup) {
 	o.Engine, o.Binder = engine.New(o.Store, name, budget.CacheBytes), tenancy.NewBinder(o.Store, mgr.GetAPIReader())
 	o.Backends = backend.NewPool(mgr.GetCache(), mgr.GetAPIReader(), backend.Options{AllowLoopback: true})
 	drafts := draft.NewHub(o.Store, leases.Peers, budget.Memory)
-	o.Runner = turn.NewRunner(o.Engine, leases, o.Backends, drafts, budget.Memory)
+	o.Runner = turn.NewRunner(o.Engine, leases, o.Backends, drafts, &files.Store{DB: o.Store}, budget.Memory)
+	o.CA = func() string { return "the CA" }
 	leader := gated{mgr, make(chan struct{})}
 	Expect(errors.Join(
 		kube.Index(ctx, mgr.GetFieldIndexer()),

@@ -36,7 +36,7 @@ func (l *leader) observe(c engine.Change) {
 	default:
 		return
 	}
-	if c.State.Session.Project != "" { // an agent may have become active, which supersedes offers to it
+	if c.State.Session.Project != "" { // an agent may have become active or had an offer, which supersedes offers to it
 		for _, ref := range l.offering.all() {
 			l.status.stale.add(ref)
 		}

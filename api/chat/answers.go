@@ -75,14 +75,14 @@ type Transcript struct {
 	Seq int64 `json:"seq"`
 }
 
-// A Delta is a fragment of a reply that is still being written.
+// A Delta is a fragment of a reply, or of reasoning, that is still being written.
 type Delta struct {
 	Agent string `json:"agent"`
 	Turn  int    `json:"turn"`
 	// Run is the seq of the event that began this call to the agent. A turn that resumes after an
 	// approval, or changes hands, starts a new run with a new text.
 	Run int64 `json:"run"`
-	// Offset is how many bytes of UTF-8 come before Text in this run.
+	// Offset is how many bytes of UTF-8 come before Text in this run's reply, or in its reasoning.
 	Offset int    `json:"offset"`
 	Text   string `json:"text"`
 }
@@ -99,6 +99,7 @@ type Can struct {
 	Read      bool `json:"read"`
 	Heartbeat bool `json:"heartbeat"`
 	Send      bool `json:"send"`
+	Upload    bool `json:"upload"`
 	Edit      bool `json:"edit"`
 	Cancel    bool `json:"cancel"`
 	Stop      bool `json:"stop"`

@@ -24,19 +24,32 @@ type call struct {
 	doubtful bool
 }
 
-// do sends a call until it is answered, or repeating it is unsafe or has gone on for too long.
+// A body is what a request carries. The zero value is none.
+type body struct {
+	io.Reader
+	size      int64
+	mediaType string
+}
+
+// do sends a call whose body and answer are JSON.
 func do[Answer any](ctx context.Context, c *Client, call *call) (*Answer, error) {
-	var body []byte
+	var encoded []byte
 	if call.body != nil {
 		var err error
-		if body, err = json.Marshal(call.body); err != nil {
+		if encoded, err = json.Marshal(call.body); err != nil {
 			return nil, fmt.Errorf("encoding the request: %w", err)
 		}
 	}
+	return repeat(ctx, c, call, func() (*Answer, error) {
+		return exchange[Answer](ctx, c, call, body{bytes.NewReader(encoded), int64(len(encoded)), "application/json"})
+	})
+}
+
+// repeat attempts a call until it is answered, or repeating it is unsafe or has gone on for too long.
+func repeat[Answer any](ctx context.Context, c *Client, call *call, try func() (*Answer, error)) (*Answer, error) {
 	giveUp := time.Now().Add(c.RetryFor)
 	for attempt := 0; ; attempt++ {
-		answer := new(Answer)
-		err := c.exchange(ctx, call, body, answer)
+		answer, err := try()
 		if err == nil {
 			return answer, nil
 		}
@@ -56,31 +69,32 @@ func unreported(ctx context.Context, err error) error {
 	return ctx.Err()
 }
 
-func (c *Client) exchange(ctx context.Context, call *call, body []byte, answer any) error {
-	resp, err := c.open(ctx, call.method, call.path, body)
+func exchange[Answer any](ctx context.Context, c *Client, call *call, sent body) (*Answer, error) {
+	resp, err := c.open(ctx, call.method, call.path, sent)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer resp.Body.Close()
+	answer := new(Answer)
 	data, err := io.ReadAll(resp.Body)
 	if err == nil {
 		err = json.Unmarshal(data, answer)
 	}
 	if err != nil {
-		return fmt.Errorf("reading the answer to %s %s: %w", call.method, call.path, err)
+		return nil, fmt.Errorf("reading the answer to %s %s: %w", call.method, call.path, err)
 	}
-	return nil
+	return answer, nil
 }
 
 // open makes one attempt. After a failure that another server might not have, the next one is used.
-func (c *Client) open(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+func (c *Client) open(ctx context.Context, method, path string, sent body) (*http.Response, error) {
 	current := c.current.Load()
-	req, err := http.NewRequestWithContext(ctx, method, c.urls[int(current)%len(c.urls)]+path, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, c.urls[int(current)%len(c.urls)]+path, sent.Reader)
 	if err != nil {
 		return nil, fmt.Errorf("making the request: %w", err)
 	}
-	if body != nil {
-		req.Header.Set("Content-Type", "application/json")
+	if req.ContentLength = sent.size; sent.size > 0 {
+		req.Header.Set("Content-Type", sent.mediaType)
 	}
 	resp, err := c.http.Do(req)
 	if err == nil {
@@ -104,7 +118,7 @@ func temporary(err error) bool {
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notJSON := errors.AsType[*json.SyntaxError](err)
-	return !untrusted && !notJSON && !errors.Is(err, ErrBadStream)
+	return !untrusted && !notJSON && !errors.Is(err, ErrBadStream) && !errors.Is(err, errUnreadable)
 }
 
 func mayHaveActed(err error) bool {

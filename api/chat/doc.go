@@ -25,8 +25,13 @@ const HeaderLogID = "Parley-Log-Id"
 // log that has lost its end.
 const HeaderEpoch = "Parley-Epoch"
 
-// MaxTextBytes is the size of the longest message.
-const MaxTextBytes = 256 << 10
+// Limits on a message.
+const (
+	// MaxTextBytes bounds its text, or its parts together.
+	MaxTextBytes     = 256 << 10
+	MaxParts         = 64
+	MaxMetadataBytes = 16 << 10
+)
 
 // Sizes of a page, in events, entries or logs.
 const (

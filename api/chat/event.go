@@ -1,6 +1,9 @@
 package chat
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // An Event is one entry of a session's log.
 type Event struct {
@@ -23,27 +26,33 @@ type EventType string
 
 // Events about messages.
 const (
-	// MessageSent has messageId, text, language, command, interrupt, origin, trace and refused.
+	// MessageSent has messageId, content, language, command, interrupt, replaces, origin, trace and refused.
 	MessageSent EventType = "chat.message"
 	// MessageQueued has messageId and position.
 	MessageQueued EventType = "chat.message_queued"
-	// MessageEdited has messageId and text.
+	// MessageEdited has messageId and content.
 	MessageEdited EventType = "chat.message_edited"
 	// MessageCancelled has messageId.
 	MessageCancelled EventType = "chat.message_cancelled"
 	// MessagesDelivered starts a turn. It has turn, runner, and messageIds with textSeqs, or continues.
 	MessagesDelivered EventType = "chat.message_delivered"
+	// MessageReplaced takes a message and all that followed out of the conversation. It has messageId and
+	// replaced. The next event is the message that takes its place.
+	MessageReplaced EventType = "chat.message_replaced"
 	// TextErased has erasure.
 	TextErased EventType = "text.erased"
 )
 
 // Events about turns.
 const (
-	// AgentResponded ends a turn. It has turn, text, usage and remote.
+	// AgentResponded ends a turn. It has turn, content, steps, usage and remote.
 	AgentResponded EventType = "agent.response"
-	// AgentError has reason and message. With turn it ends that turn, and text is the reply so far.
+	// AgentError has reason and message. With turn it ends that turn, has steps, and text is the reply so
+	// far; refused then means that the agent turned the request down.
 	// With messageId it refuses that message, or fails it if it was pending.
 	AgentError EventType = "agent.error"
+	// TurnStepped records work that a turn has done. It has turn, step, content, bytes, tools, usage, and steps so far.
+	TurnStepped EventType = "turn.step"
 	// TurnWaiting has turn, and the reason and message why its call waits; none once it goes on.
 	TurnWaiting EventType = "turn.waiting"
 	// RemoteRecorded has turn and remote.
@@ -52,10 +61,19 @@ const (
 	TurnAssigned EventType = "turn.assigned"
 	// TurnStopping asks the runner to end its turn. It has turn.
 	TurnStopping EventType = "turn.stopping"
-	// TurnSuspended has turn, approval, text, usage and remote.
+	// TurnSuspended has turn, approval, content, steps, usage and remote.
 	TurnSuspended EventType = "turn.suspended"
 	// TurnResumed has turn, approval, approved, runner, and the decider's comment as text.
 	TurnResumed EventType = "turn.resumed"
+)
+
+// Events about what one agent is sent as history.
+const (
+	// HistorySummarized has throughSeq, and as text the summary that stands for the history
+	// up to there. The history goes on from firstSeq.
+	HistorySummarized EventType = "history.summarized"
+	// HistoryNarrowed has leftOut: what had to go before the agent took a request.
+	HistoryNarrowed EventType = "history.narrowed"
 )
 
 // Events about the agents taking part.
@@ -70,7 +88,9 @@ const (
 	HandoffOffered EventType = "handoff.offered"
 	// HandoffAccepted has handoff.
 	HandoffAccepted EventType = "handoff.accepted"
-	// HandoffSuperseded has handoff.
+	// HandoffDeclined has handoff.
+	HandoffDeclined EventType = "handoff.declined"
+	// HandoffSuperseded has handoff, and successor if a newer offer was the cause.
 	HandoffSuperseded EventType = "handoff.superseded"
 )
 
@@ -99,17 +119,23 @@ const (
 	ClockCorrected EventType = "clock.corrected"
 )
 
-// Payload holds the details of an event. Each [EventType] names the fields that it sets.
+// Payload holds the details of an event. Each [EventType] names the fields that it sets, where
+// content means text, parts and metadata.
 type Payload struct {
-	// Text is what was said.
-	Text string `json:"text,omitempty"`
-	// Erased stands in for a Text that was erased.
+	// Text is what was said. Parts are set too if that was more than plain text.
+	Text     string          `json:"text,omitempty"`
+	Parts    []Part          `json:"parts,omitempty"`
+	Metadata json.RawMessage `json:"metadata,omitzero"`
+	// Erased stands in for content that was erased.
 	Erased bool `json:"erased,omitempty"`
 
 	MessageID string `json:"messageId,omitempty"`
 	Language  string `json:"language,omitempty"`
 	Command   string `json:"command,omitempty"`
 	Interrupt bool   `json:"interrupt,omitempty"`
+	// Replaces is the id of the message whose place this one takes.
+	Replaces string    `json:"replaces,omitempty"`
+	Replaced *Replaced `json:"replaced,omitempty"`
 	// Origin identifies the Message object that the message came from.
 	Origin string `json:"origin,omitempty"`
 	// Trace is the W3C traceparent of the request that sent the message, if that was traced.
@@ -133,7 +159,18 @@ type Payload struct {
 	Reason    Reason    `json:"reason,omitempty"`
 	Message   string    `json:"message,omitempty"`
 
-	Handoff string `json:"handoff,omitempty"`
+	// Step counts from 1 through a turn, and Tools names those that it calls.
+	Step  int      `json:"step,omitempty"`
+	Tools []string `json:"tools,omitempty"`
+	// Bytes is the size of the step's content.
+	Bytes int   `json:"bytes,omitempty"`
+	Steps Steps `json:"steps,omitzero"`
+
+	ThroughSeq int64    `json:"throughSeq,omitempty"`
+	LeftOut    *LeftOut `json:"leftOut,omitempty"`
+
+	Handoff   string     `json:"handoff,omitempty"`
+	Successor *Successor `json:"successor,omitempty"`
 	// From and To are agents in a handoff, and phases in a reopening.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`

@@ -25,10 +25,12 @@ const (
 // ErrBadStream ends a follower whose stream cannot be decoded. Reconnecting would get the same again.
 var ErrBadStream = errors.New("the log's stream cannot be read")
 
-// An Update is what a follower sees next: exactly one of an event and a fragment of a reply.
+// An Update is what a follower sees next: exactly one of an event, a fragment of a reply and, if it
+// asked for those, a fragment of reasoning.
 type Update struct {
-	Event *Event
-	Delta *Delta
+	Event     *Event
+	Delta     *Delta
+	Reasoning *Delta
 }
 
 // FollowOptions say where to start following.
@@ -38,13 +40,15 @@ type FollowOptions struct {
 	// LogID and Epoch, if set, are the log and the epoch that After counts in.
 	LogID string
 	Epoch *int64
+	// Reasoning asks for the fragments of the agents' reasoning too.
+	Reasoning bool
 	// OnConnection, if set, is called with nil whenever the stream opens, and with the cause
 	// whenever it is lost or cannot be opened.
 	OnConnection func(error)
 }
 
 // Follow yields every event after a seq, once and in order, and the fragments of the replies being
-// written. The fragments of one run join up exactly, from offset 0, also for a follower that comes
+// written. The fragments of one run and kind join up exactly, from offset 0, also for a follower that comes
 // late or reconnects. The event that ends the run has the whole text, and the last fragments may
 // be left to it.
 //
@@ -52,7 +56,7 @@ type FollowOptions struct {
 // one that lasts, such as [Forbidden], [NotFound], [LogReplaced] or [ErrBadStream].
 func (l *Log) Follow(ctx context.Context, o FollowOptions) iter.Seq2[Update, error] {
 	return func(yield func(Update, error) bool) {
-		f := follower{FollowOptions: o, log: l, yield: yield, drafts: map[string]draftEnd{}}
+		f := follower{FollowOptions: o, log: l, yield: yield, replies: draftEnds{}, reasonings: draftEnds{}}
 		if f.OnConnection == nil {
 			f.OnConnection = func(error) {}
 		}
@@ -78,12 +82,14 @@ func (l *Log) Follow(ctx context.Context, o FollowOptions) iter.Seq2[Update, err
 
 type follower struct {
 	FollowOptions
-	log   *Log
-	yield func(Update, error) bool
-	// drafts are by agent.
-	drafts   map[string]draftEnd
-	failures int
+	log                 *Log
+	yield               func(Update, error) bool
+	replies, reasonings draftEnds
+	failures            int
 }
+
+// draftEnds are by agent.
+type draftEnds map[string]draftEnd
 
 // draftEnd is how much of a run's text has been yielded.
 type draftEnd struct {
@@ -99,7 +105,7 @@ func (f *follower) stream(ctx context.Context) error {
 	defer silence.Stop()
 
 	q := query{"follow": {"true"}, "after": {strconv.FormatInt(f.After, 10)}}.text("logID", f.LogID).epoch(f.Epoch)
-	resp, err := f.log.client.open(ctx, http.MethodGet, f.log.path+"/log"+q.String(), nil)
+	resp, err := f.log.client.open(ctx, http.MethodGet, f.log.path+"/log"+q.String(), body{})
 	if err != nil {
 		return err
 	}
@@ -145,31 +151,38 @@ func (f *follower) take(fr frame) (Update, error) {
 		f.After = e.Seq
 		return Update{Event: e}, nil
 	case "delta":
-		d := new(Delta)
-		if err := json.Unmarshal(fr.data, d); err != nil {
-			return Update{}, fmt.Errorf("%w: a fragment: %w", ErrBadStream, err)
+		d, err := f.replies.join(fr.data)
+		return Update{Delta: d}, err
+	case "reasoning":
+		if !f.Reasoning {
+			break
 		}
-		return f.join(d)
+		d, err := f.reasonings.join(fr.data)
+		return Update{Reasoning: d}, err
 	}
 	return Update{}, nil
 }
 
-// join trims from a fragment what an earlier connection has given.
-func (f *follower) join(d *Delta) (Update, error) {
-	end := f.drafts[d.Agent]
+// join decodes a fragment, and trims what an earlier connection has given. It returns nil if that was all.
+func (ends draftEnds) join(data []byte) (*Delta, error) {
+	d := new(Delta)
+	if err := json.Unmarshal(data, d); err != nil {
+		return nil, fmt.Errorf("%w: a fragment: %w", ErrBadStream, err)
+	}
+	end := ends[d.Agent]
 	if end.run != d.Run {
 		end = draftEnd{run: d.Run}
 	}
 	seen := end.offset - d.Offset
 	switch {
 	case seen < 0:
-		return Update{}, fmt.Errorf("the reply of %s went from byte %d to %d", d.Agent, end.offset, d.Offset)
+		return nil, fmt.Errorf("the fragments of %s went from byte %d to %d", d.Agent, end.offset, d.Offset)
 	case seen >= len(d.Text):
-		return Update{}, nil
+		return nil, nil
 	}
 	d.Offset, d.Text = end.offset, d.Text[seen:]
-	f.drafts[d.Agent] = draftEnd{d.Run, d.Offset + len(d.Text)}
-	return Update{Delta: d}, nil
+	ends[d.Agent] = draftEnd{d.Run, d.Offset + len(d.Text)}
+	return d, nil
 }
 
 // A frame is one server-sent event.

@@ -53,6 +53,11 @@ type Usage struct {
 // Total is what counts against a budget.
 func (u Usage) Total() int64 { return u.InputTokens + u.OutputTokens }
 
+// Plus adds two counts up.
+func (u Usage) Plus(more Usage) Usage {
+	return Usage{InputTokens: u.InputTokens + more.InputTokens, OutputTokens: u.OutputTokens + more.OutputTokens}
+}
+
 // An Approval is a decision that a suspended turn waits for.
 type Approval struct {
 	ID      string `json:"id"`
@@ -71,14 +76,57 @@ type Remote struct {
 type Erasure struct {
 	// MessageID takes a message, with its edits and its refused attempts.
 	MessageID string `json:"messageId,omitempty"`
-	// Seq takes the text of one event, such as a reply, with whatever else an agent wrote in it: the
-	// summary of an approval, or the detail of an error.
+	// Seq takes the content of one event, such as a reply, with whatever else an agent wrote for it: its
+	// steps, the summary of an approval, or the detail of an error.
 	Seq int64 `json:"seq,omitempty"`
 	// Sender takes everything that one sender wrote.
 	Sender *Actor `json:"sender,omitempty"`
+	// FirstSeq is the earliest event that it can have taken. The summaries of history through that or later go too.
+	FirstSeq int64 `json:"firstSeq,omitempty"`
+	// WithSteps says that it took the steps that led to Seq, from FirstSeq on.
+	WithSteps bool `json:"withSteps,omitempty"`
 	// LogID is set when the erasure was made in another log, and reached this one through a fork.
-	// Then only Seq is kept, and only if both logs have that event.
+	// Then only Seq and FirstSeq are kept, each if both logs have that event.
 	LogID string `json:"logID,omitempty"`
+}
+
+// Replaced is the stretch of a conversation that a message has taken the place of. It ends at the event that says so.
+type Replaced struct {
+	// MessageSeq is the message that was replaced, and TurnSeq the start of the turn that read it.
+	// A reply between the two answered something earlier, and stays.
+	MessageSeq int64 `json:"messageSeq"`
+	TurnSeq    int64 `json:"turnSeq"`
+}
+
+// Covers reports whether an earlier event is part of the stretch. What happened to the session itself never is.
+func (r Replaced) Covers(seq int64, t EventType) bool {
+	switch t {
+	case MessageSent, MessageEdited:
+		return seq >= r.MessageSeq
+	case MessagesDelivered, TurnStepped, TurnSuspended, TurnResumed, AgentResponded, AgentError:
+		return seq >= r.TurnSeq
+	default:
+		return false
+	}
+}
+
+// LeftOut is the history that an agent is no longer sent, since it refused a request with it and took one without.
+type LeftOut struct {
+	// Backend is the AgentBackend's uid and generation. With any other, nothing is left out.
+	Backend string `json:"backend"`
+	// Before leaves out all that came before this seq.
+	Before int64 `json:"before,omitempty"`
+	// RefusedBefore leaves out the turns before this seq that the agent refused, with their messages.
+	RefusedBefore int64 `json:"refusedBefore,omitempty"`
+	// SummaryBefore leaves out a summary that ends before this seq. What came before it is not summarized again.
+	SummaryBefore int64 `json:"summaryBefore,omitempty"`
+}
+
+// A Successor is the newer offer that superseded a handoff.
+type Successor struct {
+	// Session is empty if it is the same one.
+	Session string `json:"session,omitempty"`
+	Handoff string `json:"handoff"`
 }
 
 // A ForkPoint is the last event that a fork has in common with its source.

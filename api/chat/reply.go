@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"iter"
 )
@@ -12,8 +13,9 @@ type Awaited struct {
 	Turn      int
 	// After is a seq before the message was sent. For a turn it is any seq before its end.
 	After int64
-	// Epoch is as in [FollowOptions].
-	Epoch *int64
+	// Epoch and Reasoning are as in [FollowOptions].
+	Epoch     *int64
+	Reasoning bool
 }
 
 // Reply follows a message from its receipt until its fate is final. It calls onDelta, which may be
@@ -42,7 +44,7 @@ func (l *Log) FollowReply(ctx context.Context, a Awaited) iter.Seq2[Update, erro
 		if a.MessageID == "" {
 			w.fate = Fate{Phase: Delivered, Turn: a.Turn}
 		}
-		for u, err := range l.Follow(ctx, FollowOptions{After: a.After, Epoch: a.Epoch}) {
+		for u, err := range l.Follow(ctx, FollowOptions{After: a.After, Epoch: a.Epoch, Reasoning: a.Reasoning}) {
 			if (err != nil || w.take(u)) && !yield(u, err) || w.fate.Final() {
 				return
 			}
@@ -60,7 +62,8 @@ type watch struct {
 func (w *watch) take(u Update) bool {
 	e := u.Event
 	if e == nil {
-		return w.isTurn(u.Delta.Agent, u.Delta.Turn)
+		fragment := cmp.Or(u.Delta, u.Reasoning)
+		return w.isTurn(fragment.Agent, fragment.Turn)
 	}
 	if e.Type == MessageSent && e.Payload.MessageID == w.messageID {
 		w.agent = e.Agent

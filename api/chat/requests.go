@@ -1,9 +1,18 @@
 package chat
 
+import "encoding/json"
+
 // SendRequest is the body of POST /messages.
 type SendRequest struct {
 	Agent string `json:"agent"`
-	Text  string `json:"text"`
+	// Text is what is said. Parts can stand in its place.
+	Text  string `json:"text,omitempty"`
+	Parts []Part `json:"parts,omitempty"`
+	// Metadata is a JSON object that agents get and models do not.
+	Metadata json.RawMessage `json:"metadata,omitzero"`
+	// Replaces is the id of one of the sender's delivered messages. That message and all that followed
+	// leave the history and the transcript, and this one is read at once.
+	Replaces string `json:"replaces,omitempty"`
 	// ID is accepted once per log, which makes repeating a request safe. The client makes one if it is empty.
 	ID string `json:"id,omitempty"`
 	// Language is a tag such as en or pt-BR.
@@ -16,10 +25,12 @@ type SendRequest struct {
 	OnBehalfOf string `json:"onBehalfOf,omitempty"`
 }
 
-// EditRequest is the body of PATCH /messages/{id}.
+// EditRequest is the body of PATCH /messages/{id}. It has the whole new content, as in a [SendRequest].
 type EditRequest struct {
-	Text       string `json:"text"`
-	OnBehalfOf string `json:"onBehalfOf,omitempty"`
+	Text       string          `json:"text,omitempty"`
+	Parts      []Part          `json:"parts,omitempty"`
+	Metadata   json.RawMessage `json:"metadata,omitzero"`
+	OnBehalfOf string          `json:"onBehalfOf,omitempty"`
 }
 
 // TurnRequest is the body of POST /stop and POST /continue.
@@ -53,7 +64,7 @@ type HandoffRequest struct {
 type ErasureRequest struct {
 	// MessageID takes a message, with its edits and its refused attempts.
 	MessageID string `json:"messageId,omitempty"`
-	// Seq takes the text of one event, such as a reply.
+	// Seq takes the content of one event, such as a step. A reply takes its steps with it.
 	Seq int64 `json:"seq,omitempty"`
 	// Sender takes everything that one sender wrote.
 	Sender *Sender `json:"sender,omitempty"`

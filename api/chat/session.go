@@ -31,10 +31,12 @@ func (s *Session) Message(ctx context.Context, id string) (*Entry, error) {
 	return do[Entry](ctx, s.client, s.get("/messages/"+segment(id), nil))
 }
 
-// Edit replaces the text of the caller's own pending message.
+// Edit replaces the content of the caller's own pending message.
 func (s *Session) Edit(ctx context.Context, id string, r EditRequest) (*Entry, error) {
 	edit := &call{method: http.MethodPatch, path: s.path + "/messages/" + segment(id), body: r}
-	return s.change(ctx, id, edit, func(m *Entry) bool { return m.Payload.Text == r.Text })
+	return s.change(ctx, id, edit, func(m *Entry) bool {
+		return m.Fate.EditSeq > 0 && m.Payload.Text == r.Text+TextOf(r.Parts)
+	})
 }
 
 // Cancel takes the caller's own pending message out of its queue. onBehalfOf is as it was sent.
@@ -99,7 +101,16 @@ func (s *Session) Offer(ctx context.Context, r HandoffRequest) (*Handoff, error)
 // Accept takes up a handoff: its agent becomes active and is sent the summary, as a message with
 // the handoff's id. onBehalfOf may be empty.
 func (s *Session) Accept(ctx context.Context, id, onBehalfOf string) (*Handoff, error) {
-	return do[Handoff](ctx, s.client, s.post("/handoffs/"+segment(id)+"/accept"+query{}.text("onBehalfOf", onBehalfOf).String(), nil))
+	return s.answerOffer(ctx, id, "accept", onBehalfOf)
+}
+
+// Decline turns a handoff down. onBehalfOf may be empty.
+func (s *Session) Decline(ctx context.Context, id, onBehalfOf string) (*Handoff, error) {
+	return s.answerOffer(ctx, id, "decline", onBehalfOf)
+}
+
+func (s *Session) answerOffer(ctx context.Context, id, answer, onBehalfOf string) (*Handoff, error) {
+	return do[Handoff](ctx, s.client, s.post("/handoffs/"+segment(id)+"/"+answer+query{}.text("onBehalfOf", onBehalfOf).String(), nil))
 }
 
 // Permissions says what the caller may do with a session of this name, which need not exist.

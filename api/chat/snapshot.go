@@ -85,12 +85,14 @@ const (
 	ActionHold     ActionName = "hold"
 
 	// These have a Target.
-	ActionEdit   ActionName = "edit"
-	ActionCancel ActionName = "cancel"
-	ActionDecide ActionName = "decide"
-	ActionAccept ActionName = "accept"
+	ActionEdit    ActionName = "edit"
+	ActionCancel  ActionName = "cancel"
+	ActionDecide  ActionName = "decide"
+	ActionAccept  ActionName = "accept"
+	ActionDecline ActionName = "decline"
 
 	// These are on the session.
+	ActionUpload   ActionName = "upload"
 	ActionClose    ActionName = "close"
 	ActionReopen   ActionName = "reopen"
 	ActionExecute  ActionName = "execute"

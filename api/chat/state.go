@@ -130,6 +130,8 @@ type Turn struct {
 	Messages  []Message `json:"messages,omitempty"`
 	// Continues is the turn whose Messages this one takes up, and what came of it.
 	Continues *Ending `json:"continues,omitempty"`
+	// Steps is how many it has recorded.
+	Steps int `json:"steps,omitempty"`
 	// Run is the event that began the present call to the agent, as in a Delta.
 	Run       int64    `json:"run"`
 	Waiting   *Refusal `json:"waiting,omitempty"`
@@ -169,6 +171,8 @@ type Handoff struct {
 	OfferedAt time.Time    `json:"offeredAt"`
 	Summary   TextRef      `json:"summary"`
 	Phase     HandoffPhase `json:"phase"`
+	// Successor is set if a newer offer superseded it.
+	Successor *Successor `json:"successor,omitempty"`
 }
 
 // HandoffPhase is what has become of a handoff.
@@ -178,6 +182,7 @@ type HandoffPhase string
 const (
 	Offered    HandoffPhase = "Offered"
 	Accepted   HandoffPhase = "Accepted"
+	Declined   HandoffPhase = "Declined"
 	Superseded HandoffPhase = "Superseded"
 )
 

@@ -7,14 +7,14 @@ import (
 // An Entry is an event that a reader of the conversation wants to see.
 type Entry struct {
 	Event
-	// Fate is set for a message. The payload then has the message's present text.
+	// Fate is set for a message. The payload then has the message's present content.
 	Fate *Fate `json:"fate,omitempty"`
 }
 
 // transcriptTypes are the events that become entries. The others are bookkeeping, or change a fate.
 var transcriptTypes = []EventType{
-	MessageSent, MessagesDelivered, AgentResponded, AgentError, TurnSuspended, TurnResumed,
-	HandoffOffered, HandoffAccepted, HandoffSuperseded, ExecutionActivated,
+	MessageSent, MessagesDelivered, TurnStepped, AgentResponded, AgentError, TurnSuspended, TurnResumed,
+	HandoffOffered, HandoffAccepted, HandoffDeclined, HandoffSuperseded, ExecutionActivated,
 	SessionEnded, SessionReopened, SessionForked,
 }
 
@@ -32,7 +32,9 @@ type Transcriber struct {
 
 // Add takes the stretch's next event.
 func (t *Transcriber) Add(e *Event) {
-	t.Settle(e)
+	if t.Settle(e); e.Type == MessageReplaced {
+		t.Drop(e)
+	}
 	if !slices.Contains(transcriptTypes, e.Type) || e.Type == AgentError && e.Payload.MessageID != "" {
 		return
 	}
@@ -49,6 +51,21 @@ func (t *Transcriber) Add(e *Event) {
 		entry.Fate = &fate
 	}
 	t.Entries = append(t.Entries, entry)
+}
+
+// Drop removes the entries that a [MessageReplaced] takes out of the conversation. Add does so for one within the stretch.
+func (t *Transcriber) Drop(replacement *Event) {
+	all, wereOpen := t.Entries, t.open
+	t.Entries, t.open = nil, nil
+	for i, entry := range all {
+		if entry.Seq < replacement.Seq && replacement.Payload.Replaced.Covers(entry.Seq, entry.Type) {
+			continue
+		}
+		if slices.Contains(wereOpen, i) {
+			t.open = append(t.open, len(t.Entries))
+		}
+		t.Entries = append(t.Entries, entry)
+	}
 }
 
 // Unsettled reports whether a message's fate has yet to be found.

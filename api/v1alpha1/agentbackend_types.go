@@ -1,10 +1,14 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // AgentBackendSpec says how to call an agent. It has exactly one of webhook, openAI, anthropic and a2a.
 //
 // +kubebuilder:validation:XValidation:rule="[has(self.webhook), has(self.openAI), has(self.anthropic), has(self.a2a)].exists_one(set, set)",message="must have exactly one of webhook, openAI, anthropic and a2a"
+// +kubebuilder:validation:XValidation:rule="!has(self.historySummary) || !self.historySummary || has(self.openAI) || has(self.anthropic)",message="is only for openAI and anthropic; a webhook can answer with a summary of its own",fieldPath=".historySummary"
 type AgentBackendSpec struct {
 	// webhook posts each turn as JSON to a service of your own.
 	// +optional
@@ -38,6 +42,11 @@ type AgentBackendSpec struct {
 	// +kubebuilder:validation:Maximum=8388608
 	// +optional
 	HistoryBytes *int32 `json:"historyBytes,omitempty"`
+
+	// historySummary has a model summarize the history that no longer fits, and sends it that summary
+	// with each turn. The tokens count toward the session's budget.
+	// +optional
+	HistorySummary bool `json:"historySummary,omitempty"`
 
 	// turnTimeout is how long a turn may take, retries included, before it fails.
 	// +kubebuilder:default="10m"
@@ -86,6 +95,39 @@ type ModelBackend struct {
 	// apiKeySecretRef holds the API key. Unset, no key is sent.
 	// +optional
 	APIKeySecretRef *SecretKeyRef `json:"apiKeySecretRef,omitempty"`
+
+	// headers are sent with every request, in place of any that Parley would send under the same name.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Headers []Header `json:"headers,omitempty"`
+
+	// extraBody is a JSON object that is merged into every request, for the settings that only one
+	// provider knows. A null removes a field.
+	// +kubebuilder:validation:Type=object
+	// +optional
+	ExtraBody *apiextensionsv1.JSON `json:"extraBody,omitempty"`
+}
+
+// Header is an HTTP header, with exactly one of value and secretRef.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.value) != has(self.secretRef)",message="must have exactly one of value and secretRef"
+type Header struct {
+	// name is the header's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=128
+	// +required
+	Name string `json:"name"`
+
+	// value is the header's value, which every viewer can read.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Value string `json:"value,omitempty"`
+
+	// secretRef holds the value instead.
+	// +optional
+	SecretRef *SecretKeyRef `json:"secretRef,omitempty"`
 }
 
 // A2ABackend is an agent that speaks the Agent2Agent protocol.
@@ -129,6 +171,11 @@ type AgentBackendStatus struct {
 	// +kubebuilder:validation:MaxItems=8
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// caBundle holds the PEM certificates that a webhook trusts when it fetches a file from Parley.
+	// +kubebuilder:validation:MaxLength=65536
+	// +optional
+	CABundle string `json:"caBundle,omitempty"`
 }
 
 // AgentBackend says how speech becomes a turn: where an agent is and which protocol

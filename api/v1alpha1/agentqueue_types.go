@@ -119,6 +119,10 @@ type AgentQueueStatus struct {
 	// +optional
 	Turn int64 `json:"turn,omitempty"`
 
+	// steps counts those that the open turn has recorded.
+	// +optional
+	Steps int32 `json:"steps,omitempty"`
+
 	// lastTurn says how the most recently ended turn ended.
 	// +optional
 	LastTurn *TurnOutcome `json:"lastTurn,omitempty"`

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // MessagePhase is a message's fate so far.
 //
@@ -20,6 +23,8 @@ const (
 
 // MessageSpec is what was said, and to whom. Only cancelled ever changes.
 //
+// +kubebuilder:validation:XValidation:rule="has(self.text) != has(self.parts)",message="must have exactly one of text and parts",fieldPath=".text"
+// +kubebuilder:validation:XValidation:rule="has(self.replaces) == has(oldSelf.replaces)",message="is immutable",fieldPath=".replaces"
 // +kubebuilder:validation:XValidation:rule="has(self.language) == has(oldSelf.language)",message="is immutable",fieldPath=".language"
 // +kubebuilder:validation:XValidation:rule="has(self.command) == has(oldSelf.command)",message="is immutable",fieldPath=".command"
 // +kubebuilder:validation:XValidation:rule="(has(self.interrupt) && self.interrupt) == (has(oldSelf.interrupt) && oldSelf.interrupt)",message="is immutable",fieldPath=".interrupt"
@@ -44,8 +49,27 @@ type MessageSpec struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=262144
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable: send a new Message, or edit a pending one with kubectl parley edit"
-	// +required
-	Text string `json:"text"`
+	// +optional
+	Text string `json:"text,omitempty"`
+
+	// parts stand in the place of text, for a message with files or data: up to 256 KiB together. Immutable.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Parts []MessagePart `json:"parts,omitempty"`
+
+	// metadata is a JSON object of up to 16 KiB that agents get and models do not. Immutable.
+	// +kubebuilder:validation:Type=object
+	// +optional
+	Metadata *apiextensionsv1.JSON `json:"metadata,omitempty"`
+
+	// replaces is the id of one of the sender's delivered messages. That message and all that
+	// followed leave the history and the transcript. It needs an idle agent, and never queues.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
+	// +optional
+	Replaces string `json:"replaces,omitempty"`
 
 	// language is the language to answer in, as a tag such as en or pt-BR.
 	// Case does not matter, and pt_BR is understood too.
@@ -81,6 +105,44 @@ type MessageSpec struct {
 	// Keep it in backups, so that a restored Message is not sent again.
 	// +optional
 	Stamp MessageStamp `json:"stamp,omitzero"`
+}
+
+// MessagePart is one piece of a message.
+type MessagePart struct {
+	// type is text, which has text; file, which has fileId or url, and mediaType and name; or
+	// data, which has data and name.
+	// +kubebuilder:validation:Enum=text;file;data
+	// +required
+	Type string `json:"type"`
+
+	// text is what is said.
+	// +kubebuilder:validation:MaxLength=262144
+	// +optional
+	Text string `json:"text,omitempty"`
+
+	// name is the name of the file or the data. An uploaded file has its own by default.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// mediaType is the file's type, such as image/png. An uploaded file has its own.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	MediaType string `json:"mediaType,omitempty"`
+
+	// fileId names a file that was uploaded to the session.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	FileID string `json:"fileId,omitempty"`
+
+	// url is where a file is kept elsewhere. Parley does not fetch it, and agents get it as text.
+	// +kubebuilder:validation:MaxLength=8192
+	// +optional
+	URL string `json:"url,omitempty"`
+
+	// data is any JSON.
+	// +optional
+	Data *apiextensionsv1.JSON `json:"data,omitempty"`
 }
 
 // MessageStamp places a Message in time and ties it to one log.

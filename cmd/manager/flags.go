@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +20,7 @@ type options struct {
 
 	namespace, replicaName string
 	watchNamespaces        []string
+	advertiseURL           string
 	certDir                string
 	certExtraDNSNames      []string
 	allowLoopbackBackends  bool
@@ -45,6 +48,8 @@ func defineFlags(f *flag.FlagSet) *options {
 	f.StringVar(&o.namespace, "namespace", os.Getenv("POD_NAMESPACE"), "the namespace that Parley is installed in (default $POD_NAMESPACE)")
 	f.StringVar(&o.replicaName, "replica-name", hostname, "this replica's identity in leader election; no two may share one")
 	f.Func("watch-namespaces", "comma-separated `namespaces` to serve (default all)", appendList(&o.watchNamespaces))
+	f.StringVar(&o.advertiseURL, "advertise-url", os.Getenv("PARLEY_ADVERTISE_URL"),
+		"the `URL` at which agents reach the chat API to fetch files (default $PARLEY_ADVERTISE_URL, or that of the Service)")
 	f.StringVar(&o.certDir, "cert-dir", filepath.Join(os.TempDir(), "parley-certs"), "a writable directory for a copy of the serving certificate")
 	f.Func("cert-extra-dns-names", "more comma-separated `names` for the serving certificate, when one is issued", appendList(&o.certExtraDNSNames))
 	f.BoolVar(&o.allowLoopbackBackends, "allow-loopback-backends", false, "let AgentBackends name loopback addresses, as the local stack does")
@@ -79,6 +84,10 @@ func (o *options) check(arguments []string) error {
 		return errors.New("set --replica-name to a name that no other replica has")
 	case min(o.messageTTL, o.reopenWindow, o.retention, o.drainTimeout) < 0:
 		return errors.New("--message-ttl, --reopen-window, --retention and --drain-timeout cannot be negative")
+	}
+	o.advertiseURL = strings.TrimRight(cmp.Or(strings.TrimSpace(o.advertiseURL), "https://"+serviceName+"."+o.namespace+".svc"), "/")
+	if u, err := url.Parse(o.advertiseURL); err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(o.advertiseURL, "?#") {
+		return errors.New("--advertise-url must be an https:// URL with no user name and no query, such as https://parley.example.com")
 	}
 	for _, namespace := range o.watchNamespaces {
 		if len(content.IsDNS1123Label(namespace)) > 0 {

@@ -20,6 +20,7 @@ import (
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
 	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/files"
 	"parley.dev/parley/internal/kube"
 	"parley.dev/parley/internal/mark"
 	"parley.dev/parley/internal/quota"
@@ -58,14 +59,15 @@ func newReplica(leaving context.Context, leave context.CancelCauseFunc, o *optio
 	logs := engine.New(store, runnerName, budget.CacheBytes)
 	leases := turn.NewLeases(store, runnerName)
 	drafts := draft.NewHub(store, leases.Peers, budget.Memory)
+	stored := &files.Store{DB: store, AdvertiseURL: o.advertiseURL}
 	backends := backend.NewPool(mgr.GetCache(), mgr.GetAPIReader(), backend.Options{AllowLoopback: o.allowLoopbackBackends, Bulk: budget.Bulk})
-	runner := turn.NewRunner(logs, leases, backends, drafts, budget.Memory)
+	runner := turn.NewRunner(logs, leases, backends, drafts, stored, budget.Memory)
 	gate, err := access.NewGate(mgr.GetConfig())
 	if err != nil {
 		return nil, fmt.Errorf("setting up the chat API: %w", err)
 	}
 	useCases := service.New(service.Options{
-		Engine: logs, Store: store, Drafts: drafts, Binder: binder, Gate: gate, Memory: budget.Memory, Bulk: budget.Bulk,
+		Engine: logs, Store: store, Drafts: drafts, Files: stored, Binder: binder, Gate: gate, Memory: budget.Memory, Bulk: budget.Bulk,
 		Find:       kube.Finder{Cache: mgr.GetCache(), Live: mgr.GetAPIReader()},
 		Namespaces: o.watchNamespaces, ReopenWindow: o.reopenWindow,
 	})
@@ -78,6 +80,7 @@ func newReplica(leaving context.Context, leave context.CancelCauseFunc, o *optio
 		admission.Setup(leaving, mgr, admission.Options{Engine: logs, Binder: binder, ReopenWindow: o.reopenWindow, Namespaces: o.watchNamespaces}),
 		controllers.Setup(leaving, leader, controllers.Options{
 			Engine: logs, Store: store, Runner: runner, Binder: binder, Backends: backends, Namespaces: o.watchNamespaces,
+			CA:         certificate.CA,
 			MessageTTL: o.messageTTL, ReopenWindow: o.reopenWindow, Retention: o.retention, LifecycleSink: o.lifecycleSink,
 		}),
 		addProbes(leaving, mgr, certificate),

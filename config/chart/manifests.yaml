@@ -143,6 +143,60 @@ spec:
                     - message: must be an http:// or https:// URL with no user name
                         or password in it
                       rule: isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')
+                  extraBody:
+                    description: |-
+                      extraBody is a JSON object that is merged into every request, for the settings that only one
+                      provider knows. A null removes a field.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  headers:
+                    description: headers are sent with every request, in place of
+                      any that Parley would send under the same name.
+                    items:
+                      description: Header is an HTTP header, with exactly one of value
+                        and secretRef.
+                      properties:
+                        name:
+                          description: name is the header's name.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        secretRef:
+                          description: secretRef holds the value instead.
+                          properties:
+                            key:
+                              description: key is the key in the Secret's data.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            name:
+                              description: name is the Secret's name.
+                              maxLength: 253
+                              type: string
+                              x-kubernetes-validations:
+                              - message: 'must be an object''s name: lower-case letters,
+                                  digits, ''-'' and ''.'''
+                                rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          required:
+                          - key
+                          - name
+                          type: object
+                        value:
+                          description: value is the header's value, which every viewer
+                            can read.
+                          maxLength: 4096
+                          type: string
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: must have exactly one of value and secretRef
+                        rule: has(self.value) != has(self.secretRef)
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   maxTokens:
                     description: maxTokens limits the length of a reply.
                     format: int32
@@ -176,6 +230,11 @@ spec:
                 maximum: 8388608
                 minimum: 0
                 type: integer
+              historySummary:
+                description: |-
+                  historySummary has a model summarize the history that no longer fits, and sends it that summary
+                  with each turn. The tokens count toward the session's budget.
+                type: boolean
               openAI:
                 description: 'openAI calls a Chat Completions API: OpenAI, vLLM, Ollama,
                   llama.cpp and the like.'
@@ -210,6 +269,60 @@ spec:
                     - message: must be an http:// or https:// URL with no user name
                         or password in it
                       rule: isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')
+                  extraBody:
+                    description: |-
+                      extraBody is a JSON object that is merged into every request, for the settings that only one
+                      provider knows. A null removes a field.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  headers:
+                    description: headers are sent with every request, in place of
+                      any that Parley would send under the same name.
+                    items:
+                      description: Header is an HTTP header, with exactly one of value
+                        and secretRef.
+                      properties:
+                        name:
+                          description: name is the header's name.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        secretRef:
+                          description: secretRef holds the value instead.
+                          properties:
+                            key:
+                              description: key is the key in the Secret's data.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            name:
+                              description: name is the Secret's name.
+                              maxLength: 253
+                              type: string
+                              x-kubernetes-validations:
+                              - message: 'must be an object''s name: lower-case letters,
+                                  digits, ''-'' and ''.'''
+                                rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          required:
+                          - key
+                          - name
+                          type: object
+                        value:
+                          description: value is the header's value, which every viewer
+                            can read.
+                          maxLength: 4096
+                          type: string
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: must have exactly one of value and secretRef
+                        rule: has(self.value) != has(self.secretRef)
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   maxTokens:
                     description: maxTokens limits the length of a reply.
                     format: int32
@@ -286,11 +399,21 @@ spec:
             - message: must have exactly one of webhook, openAI, anthropic and a2a
               rule: '[has(self.webhook), has(self.openAI), has(self.anthropic), has(self.a2a)].exists_one(set,
                 set)'
+            - fieldPath: .historySummary
+              message: is only for openAI and anthropic; a webhook can answer with
+                a summary of its own
+              rule: '!has(self.historySummary) || !self.historySummary || has(self.openAI)
+                || has(self.anthropic)'
           status:
             default:
               observedGeneration: -1
             description: status says whether the backend can be used.
             properties:
+              caBundle:
+                description: caBundle holds the PEM certificates that a webhook trusts
+                  when it fetches a file from Parley.
+                maxLength: 65536
+                type: string
               conditions:
                 description: 'conditions are only Ready: the address is allowed and
                   the Secret is usable. The agent is not called to find out.'
@@ -696,6 +819,10 @@ spec:
                 maxItems: 10
                 type: array
                 x-kubernetes-list-type: atomic
+              steps:
+                description: steps counts those that the open turn has recorded.
+                format: int32
+                type: integer
               turn:
                 description: turn is the number of the agent's newest turn, from 1.
                   The Busy condition says whether it is open.
@@ -828,6 +955,68 @@ spec:
                 x-kubernetes-validations:
                 - message: is immutable
                   rule: self == oldSelf
+              metadata:
+                description: metadata is a JSON object of up to 16 KiB that agents
+                  get and models do not. Immutable.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              parts:
+                description: 'parts stand in the place of text, for a message with
+                  files or data: up to 256 KiB together. Immutable.'
+                items:
+                  description: MessagePart is one piece of a message.
+                  properties:
+                    data:
+                      description: data is any JSON.
+                      x-kubernetes-preserve-unknown-fields: true
+                    fileId:
+                      description: fileId names a file that was uploaded to the session.
+                      maxLength: 64
+                      type: string
+                    mediaType:
+                      description: mediaType is the file's type, such as image/png.
+                        An uploaded file has its own.
+                      maxLength: 255
+                      type: string
+                    name:
+                      description: name is the name of the file or the data. An uploaded
+                        file has its own by default.
+                      maxLength: 255
+                      type: string
+                    text:
+                      description: text is what is said.
+                      maxLength: 262144
+                      type: string
+                    type:
+                      description: |-
+                        type is text, which has text; file, which has fileId or url, and mediaType and name; or
+                        data, which has data and name.
+                      enum:
+                      - text
+                      - file
+                      - data
+                      type: string
+                    url:
+                      description: url is where a file is kept elsewhere. Parley does
+                        not fetch it, and agents get it as text.
+                      maxLength: 8192
+                      type: string
+                  required:
+                  - type
+                  type: object
+                maxItems: 64
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              replaces:
+                description: |-
+                  replaces is the id of one of the sender's delivered messages. That message and all that
+                  followed leave the history and the transcript. It needs an idle agent, and never queues.
+                maxLength: 253
+                type: string
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
               sender:
                 description: |-
                   sender is the user who created the Message. Parley writes it and ignores what a
@@ -895,9 +1084,14 @@ spec:
             required:
             - agent
             - session
-            - text
             type: object
             x-kubernetes-validations:
+            - fieldPath: .text
+              message: must have exactly one of text and parts
+              rule: has(self.text) != has(self.parts)
+            - fieldPath: .replaces
+              message: is immutable
+              rule: has(self.replaces) == has(oldSelf.replaces)
             - fieldPath: .language
               message: is immutable
               rule: has(self.language) == has(oldSelf.language)
@@ -1600,6 +1794,7 @@ rules:
   - sessions/state
   - sessions/transcript
   - sessions/messages
+  - sessions/files
   - sessions/permissions
   verbs:
   - get
@@ -1642,6 +1837,7 @@ rules:
   - sessions/continue
   - sessions/decision
   - sessions/handoffs
+  - sessions/files
   verbs:
   - create
 - apiGroups:
@@ -1690,6 +1886,7 @@ rules:
   - logs/log
   - logs/state
   - logs/transcript
+  - logs/files
   verbs:
   - get
 - apiGroups:
@@ -1725,6 +1922,7 @@ rules:
   - sessions/state
   - sessions/transcript
   - sessions/messages
+  - sessions/files
   - sessions/permissions
   verbs:
   - get
@@ -1767,6 +1965,7 @@ rules:
   - sessions/continue
   - sessions/decision
   - sessions/handoffs
+  - sessions/files
   verbs:
   - create
 ---
@@ -1795,6 +1994,7 @@ rules:
   - sessions/state
   - sessions/transcript
   - sessions/messages
+  - sessions/files
   - sessions/permissions
   verbs:
   - get
@@ -1837,6 +2037,7 @@ rules:
   - sessions/continue
   - sessions/decision
   - sessions/handoffs
+  - sessions/files
   verbs:
   - create
 - apiGroups:
@@ -2019,6 +2220,7 @@ rules:
   - sessions/state
   - sessions/transcript
   - sessions/messages
+  - sessions/files
   - sessions/permissions
   verbs:
   - get

@@ -132,6 +132,60 @@ spec:
                     - message: must be an http:// or https:// URL with no user name
                         or password in it
                       rule: isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')
+                  extraBody:
+                    description: |-
+                      extraBody is a JSON object that is merged into every request, for the settings that only one
+                      provider knows. A null removes a field.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  headers:
+                    description: headers are sent with every request, in place of
+                      any that Parley would send under the same name.
+                    items:
+                      description: Header is an HTTP header, with exactly one of value
+                        and secretRef.
+                      properties:
+                        name:
+                          description: name is the header's name.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        secretRef:
+                          description: secretRef holds the value instead.
+                          properties:
+                            key:
+                              description: key is the key in the Secret's data.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            name:
+                              description: name is the Secret's name.
+                              maxLength: 253
+                              type: string
+                              x-kubernetes-validations:
+                              - message: 'must be an object''s name: lower-case letters,
+                                  digits, ''-'' and ''.'''
+                                rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          required:
+                          - key
+                          - name
+                          type: object
+                        value:
+                          description: value is the header's value, which every viewer
+                            can read.
+                          maxLength: 4096
+                          type: string
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: must have exactly one of value and secretRef
+                        rule: has(self.value) != has(self.secretRef)
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   maxTokens:
                     description: maxTokens limits the length of a reply.
                     format: int32
@@ -165,6 +219,11 @@ spec:
                 maximum: 8388608
                 minimum: 0
                 type: integer
+              historySummary:
+                description: |-
+                  historySummary has a model summarize the history that no longer fits, and sends it that summary
+                  with each turn. The tokens count toward the session's budget.
+                type: boolean
               openAI:
                 description: 'openAI calls a Chat Completions API: OpenAI, vLLM, Ollama,
                   llama.cpp and the like.'
@@ -199,6 +258,60 @@ spec:
                     - message: must be an http:// or https:// URL with no user name
                         or password in it
                       rule: isURL(self) && self.matches('^(?i)https?://[^/?#@]+([/?]|$)')
+                  extraBody:
+                    description: |-
+                      extraBody is a JSON object that is merged into every request, for the settings that only one
+                      provider knows. A null removes a field.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  headers:
+                    description: headers are sent with every request, in place of
+                      any that Parley would send under the same name.
+                    items:
+                      description: Header is an HTTP header, with exactly one of value
+                        and secretRef.
+                      properties:
+                        name:
+                          description: name is the header's name.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        secretRef:
+                          description: secretRef holds the value instead.
+                          properties:
+                            key:
+                              description: key is the key in the Secret's data.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            name:
+                              description: name is the Secret's name.
+                              maxLength: 253
+                              type: string
+                              x-kubernetes-validations:
+                              - message: 'must be an object''s name: lower-case letters,
+                                  digits, ''-'' and ''.'''
+                                rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          required:
+                          - key
+                          - name
+                          type: object
+                        value:
+                          description: value is the header's value, which every viewer
+                            can read.
+                          maxLength: 4096
+                          type: string
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: must have exactly one of value and secretRef
+                        rule: has(self.value) != has(self.secretRef)
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   maxTokens:
                     description: maxTokens limits the length of a reply.
                     format: int32
@@ -275,11 +388,21 @@ spec:
             - message: must have exactly one of webhook, openAI, anthropic and a2a
               rule: '[has(self.webhook), has(self.openAI), has(self.anthropic), has(self.a2a)].exists_one(set,
                 set)'
+            - fieldPath: .historySummary
+              message: is only for openAI and anthropic; a webhook can answer with
+                a summary of its own
+              rule: '!has(self.historySummary) || !self.historySummary || has(self.openAI)
+                || has(self.anthropic)'
           status:
             default:
               observedGeneration: -1
             description: status says whether the backend can be used.
             properties:
+              caBundle:
+                description: caBundle holds the PEM certificates that a webhook trusts
+                  when it fetches a file from Parley.
+                maxLength: 65536
+                type: string
               conditions:
                 description: 'conditions are only Ready: the address is allowed and
                   the Secret is usable. The agent is not called to find out.'

@@ -326,6 +326,10 @@ spec:
                 maxItems: 10
                 type: array
                 x-kubernetes-list-type: atomic
+              steps:
+                description: steps counts those that the open turn has recorded.
+                format: int32
+                type: integer
               turn:
                 description: turn is the number of the agent's newest turn, from 1.
                   The Busy condition says whether it is open.

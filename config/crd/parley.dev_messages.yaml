@@ -112,6 +112,68 @@ spec:
                 x-kubernetes-validations:
                 - message: is immutable
                   rule: self == oldSelf
+              metadata:
+                description: metadata is a JSON object of up to 16 KiB that agents
+                  get and models do not. Immutable.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              parts:
+                description: 'parts stand in the place of text, for a message with
+                  files or data: up to 256 KiB together. Immutable.'
+                items:
+                  description: MessagePart is one piece of a message.
+                  properties:
+                    data:
+                      description: data is any JSON.
+                      x-kubernetes-preserve-unknown-fields: true
+                    fileId:
+                      description: fileId names a file that was uploaded to the session.
+                      maxLength: 64
+                      type: string
+                    mediaType:
+                      description: mediaType is the file's type, such as image/png.
+                        An uploaded file has its own.
+                      maxLength: 255
+                      type: string
+                    name:
+                      description: name is the name of the file or the data. An uploaded
+                        file has its own by default.
+                      maxLength: 255
+                      type: string
+                    text:
+                      description: text is what is said.
+                      maxLength: 262144
+                      type: string
+                    type:
+                      description: |-
+                        type is text, which has text; file, which has fileId or url, and mediaType and name; or
+                        data, which has data and name.
+                      enum:
+                      - text
+                      - file
+                      - data
+                      type: string
+                    url:
+                      description: url is where a file is kept elsewhere. Parley does
+                        not fetch it, and agents get it as text.
+                      maxLength: 8192
+                      type: string
+                  required:
+                  - type
+                  type: object
+                maxItems: 64
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              replaces:
+                description: |-
+                  replaces is the id of one of the sender's delivered messages. That message and all that
+                  followed leave the history and the transcript. It needs an idle agent, and never queues.
+                maxLength: 253
+                type: string
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
               sender:
                 description: |-
                   sender is the user who created the Message. Parley writes it and ignores what a
@@ -179,9 +241,14 @@ spec:
             required:
             - agent
             - session
-            - text
             type: object
             x-kubernetes-validations:
+            - fieldPath: .text
+              message: must have exactly one of text and parts
+              rule: has(self.text) != has(self.parts)
+            - fieldPath: .replaces
+              message: is immutable
+              rule: has(self.replaces) == has(oldSelf.replaces)
             - fieldPath: .language
               message: is immutable
               rule: has(self.language) == has(oldSelf.language)

@@ -63,6 +63,7 @@ func (r *Replica) launch() error {
 		"KUBECONFIG=" + s.manager.Kubeconfig,
 		"POD_NAMESPACE=" + Namespace,
 		"PARLEY_DATABASE_URL=" + s.DatabaseURL,
+		"PARLEY_ADVERTISE_URL=https://localhost:" + process.Port(s.service.chat.Addr().String()),
 		"TMPDIR=" + r.tmp(),
 		fmt.Sprintf("GORACE=log_path=%q", filepath.Join(r.tmp(), "race")),
 	}, s.options.Env, r.Env))

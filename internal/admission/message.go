@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,7 +30,10 @@ func (v *reviewer) message(ctx context.Context, r messageRequest) (patch, error)
 	case r.creates():
 		send := kube.Send(m)
 		send.ID = cmp.Or(m.Name, m.GenerateName, "unnamed") // the API server makes or demands a name later
-		err = cmp.Or(send.Check(), fitsEtcd(send.Text)).Err()
+		err = cmp.Or(send.Check(), fitsEtcd(m)).Err()
+	case !reflect.DeepEqual(m.Spec.Parts, r.old.Spec.Parts) || !reflect.DeepEqual(m.Spec.Metadata, r.old.Spec.Metadata):
+		// The schema cannot compare free-form JSON.
+		err = chat.Refuse(chat.Invalid, "parts and metadata are immutable: send a new Message, or edit a pending one with kubectl parley edit")
 	case m.Spec.Cancelled && !r.old.Spec.Cancelled:
 		err = v.checkCancel(ctx, r.old, r.UserInfo.Username)
 	}
@@ -54,10 +58,10 @@ func (v *reviewer) message(ctx context.Context, r messageRequest) (patch, error)
 }
 
 // fitsEtcd leaves room for a status within etcd's 1.5 MiB, where JSON spells some characters with six bytes.
-func fitsEtcd(text string) *chat.Refusal {
-	if stored, _ := json.Marshal(text); len(stored) > 1<<20 {
+func fitsEtcd(m *v1alpha1.Message) *chat.Refusal {
+	if stored, _ := json.Marshal(m.Spec); len(stored) > 1<<20 {
 		return chat.Refuse(chat.TooLarge,
-			"with its special characters escaped, text takes over 1 MiB, which is too much for an object; send it with the chat API")
+			"with its special characters escaped, its content takes over 1 MiB, which is too much for an object; send it with the chat API")
 	}
 	return nil
 }

@@ -116,10 +116,20 @@ func (v *reviewer) checkChange(ctx context.Context, r sessionRequest) error {
 	if !r.creates() {
 		change.From = kube.SessionSpec(r.old, v.ReopenWindow)
 	}
-	if !change.NeedsLog() {
-		return conversation.Try(&conversation.State{}, v.Engine.Now(), change).Refusal.Err()
+	check := func(ctx context.Context) error {
+		_, err := v.Engine.Check(ctx, kube.Ref(r.old), change)
+		return err
 	}
-	if _, err := v.Engine.Check(ctx, kube.Ref(r.old), change); err != nil {
+	if !change.NeedsLog() {
+		if r := conversation.Try(&conversation.State{}, v.Engine.Now(), change).Refusal; r != nil || !change.Aborts() {
+			return r.Err()
+		}
+		if err := advice(ctx, check); chat.ReasonOf(err) == chat.InvalidTransition {
+			return err
+		}
+		return nil
+	}
+	if err := check(ctx); err != nil {
 		return err
 	}
 	if r.old.Spec.Stamps.Close == nil || r.new.Spec.Stamps.Close != nil {
@@ -129,8 +139,7 @@ func (v *reviewer) checkChange(ctx context.Context, r sessionRequest) error {
 		return err
 	}
 	// A turn may have started before the close was recorded, and the session is then still closing.
-	_, err := v.Engine.Check(ctx, kube.Ref(r.old), change)
-	return err
+	return check(ctx)
 }
 
 // awaitRecorded holds back a change that takes a close out of the spec until the log has that close.

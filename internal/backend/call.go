@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,7 @@ const (
 
 // Serve claims a run, calls the agent, and finishes the run with the outcome.
 func (p *Pool) Serve(ctx context.Context, c Call, run Run) {
-	r := caller{Call: c, run: run, pool: p, started: time.Now(), timeout: defaultTurnTimeout, historyBytes: -1}
+	r := caller{Call: c, run: run, pool: p, started: time.Now(), timeout: defaultTurnTimeout}
 	p.options.Bulk.Note(c.Namespace)
 	run.Finish(r.call(ctx))
 }
@@ -41,12 +42,14 @@ func (r *caller) call(ctx context.Context) conversation.Outcome {
 	for attempts, backoff := 1, firstBackoff; ; attempts++ {
 		err := r.attempt(ctx)
 		if err == nil {
-			return conversation.Outcome{Text: r.x.Text(), Usage: r.x.Usage, Approval: r.x.Approval, Remote: r.x.Remote}
+			o := r.outcome()
+			o.LeftOut = r.history.leftOut
+			return o
 		}
 		f := judge(err, r.credential)
 		switch {
 		case r.over(ctx):
-		case f.atOnce && attempts <= maxAtOnce, f.reason == chat.ContextOverflow && r.halveHistory():
+		case f.atOnce && attempts <= maxAtOnce, f.refused && !r.x.Replied() && r.history.fallBack(&r.x.Prompt, f):
 			continue
 		case f.repeat:
 			r.wait(ctx, f, max(f.after, backoff/2+rand.N(backoff/2)))
@@ -66,8 +69,9 @@ type caller struct {
 	started time.Time
 	timeout time.Duration
 
-	historyBytes int     // -1 until an overflow lowers it below the backend's
-	waitingFor   failure // what Wait was last told
+	history    history
+	waitingFor failure    // what Wait was last told
+	spent      chat.Usage // by the attempts before the last
 
 	// Of the last attempt.
 	x          exchange.Exchange
@@ -82,12 +86,10 @@ func (r *caller) over(ctx context.Context) bool {
 
 // attempt reads the AgentBackend anew, so that mending it rescues a waiting turn.
 func (r *caller) attempt(ctx context.Context) error {
-	memory := &meter{hold: r.Memory}
+	memory := &meter{Reporter: r.run, hold: r.Memory}
 	defer memory.close()
-	r.x = exchange.Exchange{
-		Namespace: r.Namespace, Session: r.Session, LogID: r.LogID, Epoch: r.Epoch, RecordRemote: r.run.RecordRemote,
-		Delta: func(text string) { memory.streamed(len(text)); r.run.Delta(text) },
-	}
+	r.spent = r.spent.Plus(r.x.Usage)
+	r.x = exchange.Exchange{Namespace: r.Namespace, Session: r.Session, LogID: r.LogID, Epoch: r.Epoch, Run: memory, Files: r.Files}
 	t, err := r.pool.target(ctx, client.ObjectKey{Namespace: r.Namespace, Name: r.Backend})
 	if err != nil {
 		return err
@@ -101,14 +103,10 @@ func (r *caller) attempt(ctx context.Context) error {
 		return err
 	}
 	r.credential = l.credential
-	historyBytes := t.historyBytes
-	if r.historyBytes >= 0 {
-		historyBytes = min(historyBytes, r.historyBytes)
-	}
-	if err := memory.reserve(ctx, historyBytes); err != nil {
+	if err := memory.reserve(ctx, t.history.HistoryBytes); err != nil {
 		return err
 	}
-	if historyBytes > bulkHistory {
+	if t.history.HistoryBytes > bulkHistory {
 		sent, err := r.pool.options.Bulk.Start(ctx, r.Namespace)
 		if err != nil {
 			return awaiting(chat.Overloaded, "%v", err)
@@ -121,13 +119,15 @@ func (r *caller) attempt(ctx context.Context) error {
 			ConnectStart: func(string, string) { sent() },
 		})
 	}
-	if r.x.Prompt, err = r.run.Claim(ctx, historyBytes); err != nil {
+	if r.x.Prompt, err = r.run.Claim(ctx, t.history); err != nil {
 		return unavailable(fmt.Errorf("reading the turn from the log: %w", err))
 	}
 	if err := memory.keepFor(&r.x.Prompt); err != nil {
 		return err
 	}
-	ctx = egress.WithMeter(ctx, memory.received)
+	ctx = egress.WithMeter(r.x.Context(ctx), memory.received)
+	r.summarize(ctx, l.agent, t.history.HistoryBytes)
+	r.x.Prompt = r.history.apply(r.x.Prompt, t.history)
 	if r.waitingFor.reason != "" {
 		var done func()
 		ctx, done = r.watchForStart(ctx)
@@ -157,14 +157,10 @@ func (r *caller) send(ctx context.Context, a agent) error {
 	return fmt.Errorf("%w: this backend's protocol has no tasks to reattach to", exchange.ErrLost)
 }
 
-// halveHistory reports false once there is no history left to drop.
-func (r *caller) halveHistory() bool {
-	sent := 0
-	for _, u := range r.x.Prompt.History {
-		sent += u.Bytes()
-	}
-	r.historyBytes = sent / 2
-	return sent > 0
+func (r *caller) outcome() conversation.Outcome {
+	o := r.x.Outcome()
+	o.Usage, o.Summary = o.Usage.Plus(r.spent), cmp.Or(o.Summary, r.history.summary)
+	return o
 }
 
 func (r *caller) wait(ctx context.Context, f failure, delay time.Duration) {
@@ -204,7 +200,8 @@ func (r *caller) watchForStart(ctx context.Context) (_ context.Context, done fun
 }
 
 func (r *caller) fail(ctx context.Context, f failure) conversation.Outcome {
-	o := conversation.Outcome{Text: r.x.Text(), Usage: r.x.Usage, Reason: f.reason, Message: f.message}
+	o := r.outcome()
+	o.Approval, o.Remote, o.Reason, o.Message = nil, nil, f.reason, f.message
 	switch {
 	case errors.Is(context.Cause(ctx), ErrStopped):
 		o.Reason, o.Message = chat.TurnStopped, ErrStopped.Error()
@@ -216,8 +213,10 @@ func (r *caller) fail(ctx context.Context, f failure) conversation.Outcome {
 		if r.waitingFor.reason != "" {
 			o.Message += "; it was waiting because " + r.waitingFor.message
 		}
-	case f.reason == chat.ContextOverflow:
-		o.Message = "even with no history, " + f.message
+	case f.refused:
+		if o.Refused = true; !f.unsure && !r.x.Replied() {
+			o.Message = "even with no history, " + f.message
+		}
 	}
 	if r.x.Abandon != nil {
 		abandon(ctx, r.Namespace, r.Backend, r.x.Abandon)

@@ -24,6 +24,9 @@ type failure struct {
 	repeat bool          // the attempt surely had no effect, and another may succeed
 	atOnce bool          // and nothing is gained by waiting
 	after  time.Duration // the wait that the agent asked for
+
+	refused bool // the request is at fault, so one with less history may succeed
+	unsure  bool // or the agent itself may be
 }
 
 // judge is the one place that decides whether a call may be repeated.
@@ -48,7 +51,9 @@ func judge(err error, credential string) failure {
 	case answered && status.Code == http.StatusServiceUnavailable && status.RetryAfter != "":
 		f.reason, f.repeat = chat.BackendUnavailable, true
 	case answered && status.Code == http.StatusRequestEntityTooLarge, errors.Is(err, exchange.ErrOverflow):
-		f.reason = chat.ContextOverflow
+		f.reason, f.refused = chat.ContextOverflow, true
+	case errors.Is(err, exchange.ErrRefused), errors.Is(err, exchange.ErrMaybeRefused):
+		f.refused, f.unsure = true, errors.Is(err, exchange.ErrMaybeRefused)
 	case errors.Is(err, exchange.ErrTooLarge), errors.Is(err, bufio.ErrTooLong), bodyTooLarge:
 		f.reason, f.message = chat.ReplyTooLarge, exchange.ErrTooLarge.Error()
 	case chat.ReasonOf(err) != "":

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend/a2a"
 	"parley.dev/parley/internal/backend/anthropic"
 	"parley.dev/parley/internal/backend/egress"
@@ -72,10 +71,7 @@ func fuzzStream(f *testing.F, d *dialect, connect func(http.RoundTripper) sender
 	f.Fuzz(func(t *testing.T, stream string) {
 		read := func(stream string) (reply string, ok bool) {
 			agent := &recording{dialect: d, stream: stream}
-			x := &exchange.Exchange{
-				Prompt:       prompt.Prompt{Text: "Hi"},
-				RecordRemote: func(context.Context, chat.Remote) error { return nil },
-			}
+			x := &exchange.Exchange{Prompt: prompt.Prompt{Text: "Hi", NextStep: 1}, Run: &turn{}}
 			err := connect(agent).Send(t.Context(), x)
 			if agent.calls != 1 {
 				t.Fatalf("the turn was sent %d times", agent.calls)

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/files"
 	"parley.dev/parley/internal/prompt"
 	"parley.dev/parley/internal/quota"
 )
@@ -25,8 +28,9 @@ const (
 var errNoMemory = awaiting(chat.Overloaded,
 	"this namespace's turns hold its share of the replica's memory; this one starts when others end")
 
-// A meter keeps a hold in step with the memory that one attempt takes.
+// A meter keeps a hold in step with the memory that one attempt takes. It passes the attempt's reports on.
 type meter struct {
+	exchange.Reporter
 	hold *quota.Hold
 
 	mu sync.Mutex
@@ -47,6 +51,9 @@ func (m *meter) reserve(ctx context.Context, historyBytes int) error {
 // keepFor holds what a prompt does take.
 func (m *meter) keepFor(p *prompt.Prompt) error {
 	m.prompt, m.room = callBytes+promptCopies*p.Bytes(), replyStep/replyCopies
+	if p.HasFiles() {
+		m.prompt += files.StreamBytes
+	}
 	if m.hold.Set(int64(m.prompt)) != nil {
 		return errNoMemory
 	}
@@ -62,6 +69,22 @@ func (m *meter) received(ctx context.Context, n int) error {
 	}
 	m.room = m.reply + m.unparsed + replyStep
 	return m.hold.Grow(ctx, int64(m.prompt+replyCopies*m.room))
+}
+
+func (m *meter) Delta(text string) {
+	m.streamed(len(text))
+	m.Reporter.Delta(text)
+}
+
+func (m *meter) Reasoning(text string) {
+	m.streamed(len(text))
+	m.Reporter.Reasoning(text)
+}
+
+// Step takes no memory once it is stored.
+func (m *meter) Step(ctx context.Context, s conversation.Step) error {
+	m.streamed(0)
+	return m.Reporter.Step(ctx, s)
 }
 
 func (m *meter) streamed(n int) {

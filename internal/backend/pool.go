@@ -54,6 +54,8 @@ type Call struct {
 	// Recover reattaches to the prompt's Remote instead of sending. If that
 	// cannot be done the outcome is TurnInterrupted.
 	Recover bool
+	// Files are those of the log.
+	Files exchange.Files
 	// Memory is raised to cover the prompt and the reply. The caller releases it.
 	Memory *quota.Hold
 }
@@ -61,15 +63,12 @@ type Call struct {
 // A Run is how whoever works on a turn reads it and reports on it. It covers one call: the turn, or
 // the part of it after an approval or a recovery. Once the run is over, nothing that it reports is stored.
 type Run interface {
-	// Claim gives the prompt with up to historyBytes of history, unless the run is over. It may be repeated.
-	Claim(ctx context.Context, historyBytes int) (prompt.Prompt, error)
-	// Delta passes on a fragment of the reply.
-	Delta(text string)
+	// Claim gives the prompt, unless the run is over. It may be repeated.
+	Claim(ctx context.Context, r prompt.Request) (prompt.Prompt, error)
+	exchange.Reporter
 	// Wait says why the call had no effect and will be repeated, and ("", "") once it is under way
 	// again. It is never called concurrently with itself.
 	Wait(ctx context.Context, reason chat.Reason, message string)
-	// RecordRemote stores the agent's own task, so that another runner can recover its answer.
-	RecordRemote(ctx context.Context, r chat.Remote) error
 	// Finish ends or suspends the turn.
 	Finish(conversation.Outcome)
 }

@@ -32,13 +32,17 @@ func protocol(spec *v1alpha1.AgentBackendSpec, policy egress.Policy, t *egress.T
 		return func(key string) (agent, error) { return webhook.New(t, u, key) }, err
 	case spec.OpenAI != nil:
 		u, err := policy.ParseURL(spec.OpenAI.BaseURL)
-		return func(key string) (agent, error) { return openai.New(t, u, key, spec.OpenAI), nil }, err
+		return func(key string) (agent, error) {
+			return openai.New(exchange.Inliner{Next: t}, u, key, spec.OpenAI), nil
+		}, err
 	case spec.Anthropic != nil:
 		u, err := policy.ParseURL(spec.Anthropic.BaseURL)
-		return func(key string) (agent, error) { return anthropic.New(t, u, key, spec.Anthropic), nil }, err
+		return func(key string) (agent, error) {
+			return anthropic.New(exchange.Inliner{Next: t}, u, key, spec.Anthropic), nil
+		}, err
 	case spec.A2A != nil:
 		u, err := policy.ParseURL(spec.A2A.URL)
-		return func(token string) (agent, error) { return a2a.New(t, u, token, policy), nil }, err
+		return func(token string) (agent, error) { return a2a.New(exchange.Inliner{Next: t}, u, token, policy), nil }, err
 	}
 	return nil, errors.New("it must have one of webhook, openAI, anthropic and a2a")
 }

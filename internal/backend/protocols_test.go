@@ -30,7 +30,7 @@ var _ = Describe("A webhook", func() {
 		Expect(t.run(ctx)).To(answered("Hello"))
 		Expect(a.calls.all()[0].body).To(ContainSubstring(`"history":[]`))
 
-		t.history = []prompt.Utterance{{Role: prompt.RoleUser, Agent: "ux", Sender: "bob", Text: "Earlier"}}
+		t.history = []*prompt.Utterance{{Role: prompt.RoleUser, Agent: "ux", Sender: "bob", Text: "Earlier"}}
 		t.prompt.Omitted, t.prompt.Language, t.prompt.Note = 3, "pt-BR", "This message was sent 3 days ago."
 		t.prompt.Messages = []prompt.Message{{ID: "m1", Sender: "ana", SentAt: time.Unix(0, 0), Text: "Ship it"}}
 		t.prompt.Said = "Two steps."
@@ -115,7 +115,7 @@ var _ = Describe("A webhook", func() {
 var _ = Describe("A model", func() {
 	DescribeTable("is sent the dialogue", func(ctx context.Context, d *dialect, path, body string) {
 		a, t := d.begin(ctx, hello)
-		t.history = []prompt.Utterance{
+		t.history = []*prompt.Utterance{
 			{Role: prompt.RoleUser, Agent: "po", Text: "One"},
 			{Role: prompt.RoleAssistant, Agent: "po", Text: "Two"},
 		}

@@ -23,6 +23,7 @@ import (
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/hack/localstack/controlplane"
 	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/backend/exchange"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/prompt"
 	"parley.dev/parley/internal/quota"
@@ -105,33 +106,37 @@ func (l *list[T]) all() []T {
 type turn struct {
 	backend string
 	prompt  prompt.Prompt
-	history []prompt.Utterance
+	history []*prompt.Utterance
 	recover bool
 	epoch   int64
 	// memory is ample unless it is set.
 	memory *quota.Pool
 
+	// files are those of its log.
+	files exchange.Files
 	// unreadable fails each claim until the turn has waited.
 	unreadable bool
 
-	outcomes list[conversation.Outcome]
-	deltas   list[string]
-	waits    list[chat.Reason]
-	attached list[chat.Remote]
+	outcomes  list[conversation.Outcome]
+	deltas    list[string]
+	reasoning list[string]
+	steps     list[conversation.Step]
+	waits     list[chat.Reason]
+	attached  list[chat.Remote]
 }
 
 func newTurn(b *v1alpha1.AgentBackend, text string) *turn {
-	return &turn{backend: b.Name, prompt: prompt.Prompt{Agent: "po", Turn: 1, Text: text}}
+	return &turn{backend: b.Name, prompt: prompt.Prompt{Agent: "po", Turn: 1, NextStep: 1, Text: text}}
 }
 
 // withHistory gives the turn n earlier exchanges of about 2 KB each.
 func (t *turn) withHistory(n int) *turn {
 	for range n {
 		t.history = append(t.history,
-			prompt.Utterance{Role: prompt.RoleUser, Agent: "po", Text: strings.Repeat("q", 1000)},
-			prompt.Utterance{Role: prompt.RoleAssistant, Agent: "po", Text: strings.Repeat("a", 1000)})
+			&prompt.Utterance{Role: prompt.RoleUser, Agent: "po", Place: int64(len(t.history) + 1), Text: strings.Repeat("q", 1000)},
+			&prompt.Utterance{Role: prompt.RoleAssistant, Agent: "po", Place: int64(len(t.history) + 2), Text: strings.Repeat("a", 1000)})
 	}
-	t.prompt.Omitted = int64(len(t.history))
+	t.prompt.Omitted, t.prompt.Seq = int64(len(t.history)), int64(len(t.history)+1)
 	return t
 }
 
@@ -141,23 +146,34 @@ func (t *turn) run(ctx context.Context) conversation.Outcome { return t.runOn(ct
 
 func (t *turn) runOn(ctx context.Context, p *backend.Pool) conversation.Outcome {
 	p.Serve(ctx, backend.Call{
-		Namespace: namespace, Session: "demo", LogID: "log-1", Epoch: t.epoch, Backend: t.backend, Recover: t.recover,
+		Namespace: namespace, Session: "demo", LogID: "log-1", Epoch: t.epoch, Backend: t.backend, Recover: t.recover, Files: t.files,
 		Memory: new(cmp.Or(t.memory, quota.NewPool("memory", 1<<30)).For(quota.Tenant{Namespace: namespace})),
 	}, t)
 	outcomes := t.outcomes.all()
 	return outcomes[len(outcomes)-1]
 }
 
-func (t *turn) Claim(_ context.Context, historyBytes int) (prompt.Prompt, error) {
+func (t *turn) Claim(_ context.Context, r prompt.Request) (prompt.Prompt, error) {
 	if t.unreadable && len(t.waits.all()) == 0 {
 		return prompt.Prompt{}, errors.New("the database is away")
 	}
-	return t.prompt.WithHistory(t.history, historyBytes), nil
+	return t.prompt.WithHistory(t.history, r.HistoryBytes), nil
 }
 
 func (t *turn) Delta(text string)                                    { t.deltas.add(text) }
 func (t *turn) Wait(_ context.Context, reason chat.Reason, _ string) { t.waits.add(reason) }
-func (t *turn) Finish(o conversation.Outcome)                        { t.outcomes.add(o) }
+func (t *turn) Reasoning(text string)                                { t.reasoning.add(text) }
+
+// Finish gives Text the reply so far, as the rules would.
+func (t *turn) Finish(o conversation.Outcome) {
+	o.Text = cmp.Or(o.Text, o.Streamed.Text)
+	t.outcomes.add(o)
+}
+
+func (t *turn) Step(_ context.Context, s conversation.Step) error {
+	t.steps.add(s)
+	return nil
+}
 
 func (t *turn) RecordRemote(_ context.Context, r chat.Remote) error {
 	t.attached.add(r)

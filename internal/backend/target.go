@@ -17,6 +17,7 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/backend/egress"
+	"parley.dev/parley/internal/prompt"
 )
 
 const defaultTurnTimeout = 10 * time.Minute
@@ -28,10 +29,10 @@ type target struct {
 	uid        types.UID
 	generation int64
 
-	historyBytes int
-	turnTimeout  time.Duration
-	secret       *v1alpha1.SecretKeyRef
-	build        func(credential string) (agent, error)
+	history     prompt.Request
+	turnTimeout time.Duration
+	secret      *v1alpha1.SecretKeyRef
+	build       func(credential string) (agent, error)
 
 	mu      sync.Mutex
 	link    link
@@ -54,8 +55,9 @@ func (p *Pool) newTarget(b *v1alpha1.AgentBackend) (*target, error) {
 	}
 	// An A2A agent keeps the conversation itself.
 	if spec.HistoryBytes != nil && spec.A2A == nil {
-		t.historyBytes = int(*spec.HistoryBytes)
+		t.history.HistoryBytes = int(*spec.HistoryBytes)
 	}
+	t.history.Backend, t.history.Summarizes = fmt.Sprint(b.UID, "/", b.Generation), spec.HistorySummary
 	transport, err := egress.NewTransport(p.policy(), spec.CABundle)
 	if err == nil {
 		t.build, err = protocol(spec, p.policy(), transport)

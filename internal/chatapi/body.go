@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"parley.dev/parley/api/chat"
@@ -17,7 +18,7 @@ import (
 // JSON can spend six bytes on one, so a body may be that much longer than what it holds.
 const (
 	maxSmallBody = 64 << 10
-	maxTextBody  = 6*chat.MaxTextBytes + maxSmallBody
+	maxTextBody  = 6*(chat.MaxTextBytes+chat.MaxMetadataBytes) + maxSmallBody
 )
 
 // A body is in memory several times over: as it came, decoded, and on its way to Postgres.
@@ -92,7 +93,7 @@ func decode(data []byte, into any) error {
 		return nil
 	}
 	if e, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(e, json.ErrUnknownName) {
-		return chat.Refuse(chat.Invalid, "the body has the unknown field %q", conversation.Clip(e.JSONPointer.LastToken(), maxQuoted))
+		return chat.Refuse(chat.Invalid, "the body has the unknown field %q", conversation.Clip(strings.TrimPrefix(string(e.JSONPointer), "/"), maxQuoted))
 	}
 	return chat.Refuse(chat.Invalid, "the body cannot be read: %s", conversation.Clip(err.Error(), maxQuoted))
 }

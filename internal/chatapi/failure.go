@@ -21,6 +21,7 @@ var statusOf = map[chat.Reason]int{
 	chat.NotFound:         http.StatusNotFound,
 	chat.MessageNotFound:  http.StatusNotFound,
 	chat.SenderNotFound:   http.StatusNotFound,
+	chat.FileNotFound:     http.StatusNotFound,
 	chat.HandoffNotFound:  http.StatusNotFound,
 	chat.MethodNotAllowed: http.StatusMethodNotAllowed,
 	chat.RequestTimeout:   http.StatusRequestTimeout,

@@ -33,7 +33,7 @@ func (o operation) orFollow() operation {
 			return cursor(q)
 		})
 		if err == nil {
-			q.stream = stream
+			q.rest = func() { q.follow(stream) }
 			q.w.Header().Set(chat.HeaderLogID, stream.LogID)
 			q.w.Header().Set(chat.HeaderEpoch, strconv.FormatInt(stream.Epoch, 10))
 			q.w.Header().Set("X-Accel-Buffering", "no")
@@ -44,8 +44,8 @@ func (o operation) orFollow() operation {
 	return o
 }
 
-// follow writes the request's stream as server-sent events, until it ends or this replica drains.
-func (q *request) follow() {
+// follow writes a stream as server-sent events, until it ends or this replica drains.
+func (q *request) follow(stream *service.Stream) {
 	followerCount.Inc()
 	defer followerCount.Dec()
 	ctx, stop := context.WithCancel(q.r.Context())
@@ -57,9 +57,9 @@ func (q *request) follow() {
 		return
 	}
 	lastWrite := time.Now()
-	for batch := range q.stream.Batches(ctx) {
+	for batch := range stream.Batches(ctx) {
 		frames := buffers.Get().(*bytes.Buffer)
-		err := addFrames(frames, batch, q.stream.Epoch)
+		err := addFrames(frames, batch, stream.Epoch)
 		if frames.Len() == 0 && time.Since(lastWrite) > keepAliveAfter {
 			frames.WriteString(":\n\n")
 		}
@@ -77,6 +77,10 @@ func addFrames(frames *bytes.Buffer, batch service.Batch, epoch int64) (err erro
 	for i := range batch.Events {
 		fmt.Fprintf(frames, "id: %s\ndata: ", conversation.Place(batch.Events[i].Seq, epoch))
 		err = cmp.Or(err, encode(frames, &batch.Events[i]), frames.WriteByte('\n'))
+	}
+	for i := range batch.Reasoning {
+		frames.WriteString("event: reasoning\ndata: ")
+		err = cmp.Or(err, encode(frames, &batch.Reasoning[i]), frames.WriteByte('\n'))
 	}
 	for i := range batch.Deltas {
 		frames.WriteString("event: delta\ndata: ")

@@ -30,7 +30,7 @@ type object = map[string]any
 var parameters = map[string]struct{ kind, description string }{
 	"namespace":  {"string", "The session's namespace."},
 	"name":       {"string", "The Session's name or, under logs, the log's id."},
-	"id":         {"string", "The id of the message or the handoff."},
+	"id":         {"string", "The id of the message, the handoff or the file."},
 	"after":      {"integer", "Start after this seq or, in the list of logs, after this id."},
 	"tail":       {"integer", "Start this many events before the end."},
 	"before":     {"integer", "End before this seq. Unset, end with the newest entry."},
@@ -81,7 +81,12 @@ type describer struct {
 }
 
 func (d describer) operation(r route) object {
-	content := func(t reflect.Type) object { return object{"application/json": object{"schema": d.schema(t)}} }
+	content := func(t reflect.Type) object {
+		if t == reflect.TypeFor[fileBytes]() {
+			return object{"*/*": object{"schema": object{"type": "string", "format": "binary"}}}
+		}
+		return object{"application/json": object{"schema": d.schema(t)}}
+	}
 	answers := content(r.answer)
 	var params []object
 	for _, match := range regexp.MustCompile(`{(\w+)}`).FindAllStringSubmatch(r.pattern(), -1) {
@@ -94,7 +99,7 @@ func (d describer) operation(r route) object {
 		}
 		if params = append(params, parameter(name, "query", kind)); name == "follow" {
 			answers["text/event-stream"] = object{"schema": object{"type": "string",
-				"description": "Each Event with its seq as id (SEQ.EPOCH after a rewind), and each Delta as an event named delta."}}
+				"description": "Each Event with its seq as id (SEQ.EPOCH after a rewind), and each Delta as an event named delta or reasoning."}}
 		}
 	}
 	o := object{
@@ -107,19 +112,27 @@ func (d describer) operation(r route) object {
 	}
 	if r.body != nil {
 		o["requestBody"] = object{"required": true, "content": content(r.body)}
-		d.schemas[r.body.Name()].(object)["additionalProperties"] = false
+		if fields, ok := d.schemas[r.body.Name()].(object); ok {
+			fields["additionalProperties"] = false
+		}
 	}
 	return o
 }
 
 func parameter(name, in, kind string) object {
-	return object{"name": name, "in": in, "required": in == "path", "description": parameters[name].description, "schema": object{"type": kind}}
+	description := parameters[name].description
+	if name == "name" && in == "query" {
+		description = "The file's name."
+	}
+	return object{"name": name, "in": in, "required": in == "path", "description": description, "schema": object{"type": kind}}
 }
 
 func (d describer) schema(t reflect.Type) object {
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer:
 		return d.schema(t.Elem())
+	case t == reflect.TypeFor[json.RawMessage]():
+		return object{"nullable": true, "x-kubernetes-preserve-unknown-fields": true} // any JSON
 	case t == reflect.TypeFor[time.Time]():
 		return object{"type": "string", "format": "date-time"}
 	case kind == reflect.String, t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):

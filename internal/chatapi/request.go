@@ -33,8 +33,8 @@ type request struct {
 	call     service.Call
 	query    query
 	bodyRead bool
-	// stream is set if the answer goes on after the use case has returned.
-	stream *service.Stream
+	// rest is set if the answer has begun, and goes on after the use case has returned.
+	rest func()
 	// status is that of the answer, once it has begun.
 	status int
 }
@@ -53,8 +53,8 @@ func (s *Server) serve(route route) http.HandlerFunc {
 		}
 		endSpan()
 		requestSeconds.WithLabelValues(route.id, strconv.Itoa(q.status)).Observe(time.Since(began).Seconds())
-		if q.stream != nil {
-			q.follow()
+		if q.rest != nil {
+			q.rest()
 		}
 	}
 }
@@ -66,7 +66,7 @@ func (q *request) answer() (err error) {
 		}
 	}()
 	answer, err := q.route.serve(q)
-	if err != nil || q.stream != nil {
+	if err != nil || q.rest != nil {
 		return err
 	}
 	return q.write(q.route.status, answer)

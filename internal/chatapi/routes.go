@@ -15,7 +15,7 @@ type route struct {
 	// id is the operation's name in the OpenAPI document, in metrics and in traces.
 	id     string
 	method string
-	// path follows the namespace. The API server derives the RBAC permission from the path and the method.
+	// path follows the namespace, unless it starts with a slash. The API server derives the RBAC permission from the path and the method.
 	path    string
 	summary string
 	// query lists the parameters that it takes.
@@ -28,7 +28,7 @@ var routes = slices.Concat(reading(service.Sessions, "Session"), reading(service
 		nil, withBody(service.Send, maxTextBody).answering(http.StatusAccepted)},
 	{"getMessage", http.MethodGet, "sessions/{name}/messages/{id}", "Read an accepted message and its fate.",
 		nil, with(service.GetMessage, nothing)},
-	{"edit", http.MethodPatch, "sessions/{name}/messages/{id}", "Replace the text of one's own pending message.",
+	{"edit", http.MethodPatch, "sessions/{name}/messages/{id}", "Replace the content of one's own pending message.",
 		nil, withBody(service.Edit, maxTextBody)},
 	{"cancel", http.MethodDelete, "sessions/{name}/messages/{id}", "Cancel one's own pending message.",
 		[]string{"onBehalfOf"}, with(service.Cancel, endUser)},
@@ -42,6 +42,10 @@ var routes = slices.Concat(reading(service.Sessions, "Session"), reading(service
 		nil, withBody(service.Offer, maxTextBody)},
 	{"accept", http.MethodPost, "sessions/{name}/handoffs/{id}/accept", "Accept a handoff.",
 		[]string{"onBehalfOf"}, with(service.Accept, endUser)},
+	{"decline", http.MethodPost, "sessions/{name}/handoffs/{id}/decline", "Turn a handoff down.",
+		[]string{"onBehalfOf"}, with(service.Decline, endUser)},
+	{"upload", http.MethodPost, "sessions/{name}/files", "Store a file, for a message to name. The body is its bytes, with their Content-Type.",
+		[]string{"name"}, withUpload(service.Upload).answering(http.StatusCreated)},
 	{"heartbeat", http.MethodPost, "sessions/{name}/heartbeat", "Say that somebody still has the session open.",
 		nil, with(service.Heartbeat, nothing)},
 	{"getPermissions", http.MethodGet, "sessions/{name}/permissions", "Ask what the caller may do. The session need not exist.",
@@ -67,12 +71,19 @@ func reading(resource, suffix string) []route {
 			[]string{"at"}, with(service.Verify, atSeq)},
 		{"getTranscript" + suffix, http.MethodGet, resource + "/{name}/transcript", "Read the conversation, newest page first.",
 			[]string{"before", "limit"}, with(service.GetTranscript, transcriptQuery)},
+		{"getFile" + suffix, http.MethodGet, resource + "/{name}/files/{id}", "Download a file.",
+			nil, withDownload(service.Download)},
 		{"erase" + suffix, http.MethodPost, resource + "/{name}/erasures", "Erase text from the log and its forks.",
 			nil, withBody(service.Erase, maxSmallBody)},
 	}
 }
 
-func (r route) pattern() string { return chat.Prefix + "/namespaces/{namespace}/" + r.path }
+func (r route) pattern() string {
+	if strings.HasPrefix(r.path, "/") {
+		return r.path
+	}
+	return chat.Prefix + "/namespaces/{namespace}/" + r.path
+}
 
 func (r route) resource() string {
 	resource, _, _ := strings.Cut(r.path, "/")

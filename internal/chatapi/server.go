@@ -80,6 +80,7 @@ func (s *Server) handler() http.Handler {
 		methods[r.pattern()] = append(methods[r.pattern()], r.method)
 		mux.HandleFunc(r.method+" "+r.pattern(), s.serve(r))
 	}
+	mux.HandleFunc(signedFile.method+" "+signedFile.pattern(), s.serve(signedFile))
 	for pattern, allowed := range methods {
 		allow := strings.Join(allowed, ", ")
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {

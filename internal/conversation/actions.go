@@ -2,6 +2,7 @@ package conversation
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"parley.dev/parley/api/chat"
@@ -28,6 +29,7 @@ func (o Outlook) Actions() (actions []chat.Action) {
 	add(chat.ActionReopen, "", "", s.Reopenable(o.Now, o.ReopenWindow))
 	add(chat.ActionExecute, "", "", s.mayExecute())
 	add(chat.ActionAddAgent, "", "", s.takesConversation())
+	add(chat.ActionUpload, "", "", o.try(Upload{}))
 	add(chat.ActionBudget, "", "", nil)
 	add(chat.ActionErase, "", "", nil)
 	for _, q := range s.Queues {
@@ -47,9 +49,20 @@ func (o Outlook) Actions() (actions []chat.Action) {
 		if h := s.OfferTo(q.Agent); h != nil {
 			known := Facts{Activations: o.Activations, Texts: []Event{{Seq: h.Summary.Seq, Text: "?"}}}
 			add(chat.ActionAccept, q.Agent, h.ID, Decide(s, Moment{Now: o.Now}, Accept{ID: h.ID, By: o.By}, known).Refusal)
+			add(chat.ActionDecline, q.Agent, h.ID, Decide(s, Moment{Now: o.Now}, Decline{ID: h.ID, By: o.By}, known).Refusal)
 		}
 	}
 	return actions
+}
+
+// View is the state as clients get it, with the handoffs that other sessions have superseded shown as such.
+func (o Outlook) View() chat.State {
+	v := o.State.View()
+	v.Handoffs = slices.Clone(v.Handoffs)
+	for i, h := range v.Handoffs {
+		v.Handoffs[i] = o.Activations.Apply(h)
+	}
+	return v
 }
 
 // Derived is what follows from the state, but for the previews, which take a lookup.
@@ -60,7 +73,7 @@ func (o Outlook) Derived() chat.Derived {
 		BudgetSpent: s.BudgetSpent(), CannotReopen: s.Reopenable(o.Now, o.ReopenWindow), Reopening: o.reopening(),
 	}
 	for _, h := range s.Handoffs {
-		d.Handoffs[h.ID] = o.Activations.PhaseOf(h)
+		d.Handoffs[h.ID] = o.Activations.Apply(h).Phase
 	}
 	for _, q := range s.Queues {
 		sent := o.send(q.Agent)

@@ -2,7 +2,6 @@ package conversation
 
 import (
 	"slices"
-	"strings"
 
 	"parley.dev/parley/api/chat"
 )
@@ -19,7 +18,13 @@ type Advance struct {
 	Lost []RunID
 }
 
-func (Advance) needs(s *State) Needs { return Needs{LastPing: s.awaitsHeartbeats()} }
+func (c Advance) needs(s *State) Needs {
+	n := Needs{LastPing: s.awaitsHeartbeats()}
+	for i := range c.Results {
+		n.Files = append(n.Files, c.Results[i].Outcome.fileIDs()...)
+	}
+	return n
+}
 
 func (c Advance) decide(d *Decision) *chat.Refusal {
 	d.timeOut() // first, while the state is the one that its needs were worked out for
@@ -45,25 +50,6 @@ func (c Advance) endRun(d *Decision, agent string) {
 		d.finish(agent, c.Results[i].Outcome)
 	} else if slices.Contains(c.Lost, run) {
 		d.takeOver(agent, t)
-	}
-}
-
-// finish records how a call ended. A stop that was already acknowledged wins over a reply.
-func (d *Decision) finish(agent string, o Outcome) {
-	t, by := d.State.Turn(agent), chat.Actor{Kind: chat.ActorAgent, Name: agent}
-	text, used := strings.ToValidUTF8(o.Text, "\uFFFD"), bounded(o.Usage)
-	switch {
-	case t.StoppedBy != nil:
-		d.emitText(agent, *t.StoppedBy, text,
-			&AgentError{Turn: t.Number, Usage: used, Reason: chat.TurnStopped, Message: "stopped by " + t.StoppedBy.String()})
-	case o.Reason != "":
-		d.emitText(agent, system, text,
-			&AgentError{Turn: t.Number, Usage: used, Remote: o.Remote, Reason: o.Reason, Message: Clip(o.Message, maxDetailBytes)})
-	case o.Approval != nil:
-		asked := &chat.Approval{ID: d.nextID(approvalPrefix), Summary: Clip(o.Approval.Summary, maxDetailBytes)}
-		d.emitText(agent, by, text, &TurnSuspended{Turn: t.Number, Usage: used, Remote: o.Remote, Approval: asked})
-	default:
-		d.emitText(agent, by, text, &AgentResponded{Turn: t.Number, Usage: used, Remote: o.Remote})
 	}
 }
 
@@ -124,7 +110,7 @@ func (d *Decision) mayStart(q *Queue) *chat.Refusal {
 
 // burstOver reports whether a debounced queue has waited long enough to read these messages.
 func (d *Decision) burstOver(q *Queue, messages []Message) bool {
-	urgent := func(m Message) bool { return m.Interrupt || m.Command != "" }
+	urgent := func(m Message) bool { return m.Interrupt || m.Command != "" || m.Replaces != "" }
 	return q.Settings.Debounce == 0 || q.Full() || slices.ContainsFunc(messages, urgent) ||
 		d.reached(after(messages[len(messages)-1].SentAt, q.Settings.Debounce)) ||
 		d.reached(after(messages[0].SentAt, q.Settings.DebounceMax))

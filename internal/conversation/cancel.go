@@ -22,19 +22,25 @@ func (c Cancel) decide(d *Decision) *chat.Refusal {
 	return r
 }
 
-// Edit replaces the text of a pending message, which keeps its place.
+// Edit replaces the content of a pending message, which keeps its place.
 type Edit struct {
-	ID   string
-	By   chat.Actor
-	Text string
+	ID string
+	By chat.Actor
+	Body
 }
 
-func (c Edit) needs(s *State) Needs { return s.needsSender(c.ID) }
+func (c Edit) needs(s *State) Needs {
+	n := s.needsSender(c.ID)
+	n.Files = c.fileIDs()
+	return n
+}
 
 func (c Edit) decide(d *Decision) *chat.Refusal {
+	body, badBody := c.asMessage()
 	q, r := d.State.ownPending(c.ID, c.By, d.Facts.Message)
-	if r = cmp.Or(CheckText("text", c.Text), r); r == nil {
-		d.emitText(q.Agent, c.By, c.Text, &MessageEdited{MessageID: c.ID})
+	content, badFile := body.content(d.Facts.Files)
+	if r = cmp.Or(badBody, r, badFile); r == nil {
+		d.emitContent(q.Agent, c.By, content, &MessageEdited{MessageID: c.ID})
 	}
 	return r
 }

@@ -15,6 +15,11 @@ func (c Change) NeedsLog() bool {
 	return !c.creates() && (c.reopens() || c.reactivates() || c.executes())
 }
 
+// Aborts reports whether the answer is better for knowing the state, though it can do without.
+func (c Change) Aborts() bool {
+	return !c.creates() && c.To.State == chat.ClosedAbnormally && c.From.State != chat.ClosedAbnormally
+}
+
 func (c Change) creates() bool     { return c.From.State == "" }
 func (c Change) reopens() bool     { return c.To.ReopenCount == c.From.ReopenCount+1 }
 func (c Change) reactivates() bool { return c.To.State == chat.Active && c.From.State != chat.Active }
@@ -34,6 +39,8 @@ func (c Change) decide(d *Decision) *chat.Refusal {
 		return chat.Refuse(chat.InvalidTransition, "to reopen, set reopenCount to %d and state to Active", count+1)
 	case c.From.Execute != nil && c.To.Execute == nil:
 		return chat.Refuse(chat.InvalidTransition, "executionActivated cannot be taken back")
+	case c.From.State == chat.ClosedAbnormally && c.To.State == chat.Closed, c.Aborts() && d.State.Closed() && d.State.Phase != c.To.State && d.State.ReopenCount == count:
+		return chat.Refuse(chat.InvalidTransition, "the session has ended, and how it did cannot be changed; reopen it to go on")
 	case !c.NeedsLog():
 		return nil
 	}

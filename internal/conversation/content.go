@@ -11,8 +11,21 @@ import (
 // Content is what was said in an event. It is stored apart from the payload, so that it can be erased.
 type Content struct {
 	Text string
-	// Erased stands in for a Text that was erased.
+	// Structure is JSON with the parts and the metadata, or empty for plain text. [Content.Body] reads it.
+	Structure string
+	// Erased stands in for content that was erased.
 	Erased bool
+}
+
+// Bytes is the size of the content as it is stored.
+func (c Content) Bytes() int { return len(c.Text) + len(c.Structure) }
+
+// ref refers to the content of the event at seq, and keeps a copy if it is plain text.
+func (c Content) ref(seq int64) Text {
+	if c.Structure != "" {
+		return Text{Seq: seq}
+	}
+	return Text{seq, c.Text}
 }
 
 // Readable is the text, or a mark where it was erased.
@@ -23,6 +36,7 @@ func (c Content) Readable() string { return (&chat.Payload{Text: c.Text, Erased:
 var AgentDetails = map[chat.EventType][]string{
 	chat.AgentError:    {"message"},
 	chat.TurnSuspended: {"approval", "summary"},
+	chat.TurnStepped:   {"tools"},
 }
 
 // TextID is the id of the message whose text e holds, or held until it was erased. Any other event has none.
@@ -38,9 +52,20 @@ func (e *Event) TextID() string {
 	return ""
 }
 
+// Key is what the log finds an event by, other than its seq: its TextID or, for a few rare types, [TypeKey].
+func (e *Event) Key() string {
+	if e.Type == chat.HistorySummarized || e.Type == chat.MessageReplaced {
+		return TypeKey(e.Type)
+	}
+	return e.TextID()
+}
+
+// TypeKey starts with a character that no id can have.
+func TypeKey(t chat.EventType) string { return "\t" + string(t) }
+
 // erasable stays true of an event that was erased, so that an erasure can be repeated.
 func (e *Event) erasable() bool {
-	return e.Content != Content{} || AgentDetails[e.Type] != nil && e.Wire().Payload.Turn > 0
+	return e.Content != Content{} || e.StepsOf().FirstSeq > 0 || AgentDetails[e.Type] != nil && e.Wire().Payload.Turn > 0
 }
 
 // dropTexts drops every copy of a text. What is still needed is read from the log again.

@@ -73,17 +73,23 @@ func Try(s *State, now time.Time, c Command) Decision {
 }
 
 // emit adds an event and folds it in, so that the rest of the command sees its effect.
-func (d *Decision) emit(agent string, by chat.Actor, p Payload) { d.emitText(agent, by, "", p) }
+func (d *Decision) emit(agent string, by chat.Actor, p Payload) {
+	d.emitContent(agent, by, Content{}, p)
+}
 
 // emitText is emit for an event that holds a text.
 func (d *Decision) emitText(agent string, by chat.Actor, text string, p Payload) {
+	d.emitContent(agent, by, Content{Text: text}, p)
+}
+
+func (d *Decision) emitContent(agent string, by chat.Actor, content Content, p Payload) {
 	if d.Events == nil {
 		d.State = d.State.Clone()
 		d.Events = make([]Event, 0, 2)
 	}
 	d.Events = append(d.Events, Event{
 		Seq: d.State.Seq + 1, Time: d.Now, Type: payloadTypes[reflect.TypeOf(p)].name, Agent: agent, Actor: by,
-		Text: text, Payload: p,
+		Content: content, Payload: p,
 	})
 	d.fault = cmp.Or(d.fault, d.State.Apply(&d.Events[len(d.Events)-1]))
 }

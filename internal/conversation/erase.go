@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"slices"
 
 	"parley.dev/parley/api/chat"
@@ -28,8 +29,8 @@ func (c Erase) decide(d *Decision) *chat.Refusal {
 	if r := c.check(d); r != nil {
 		return r
 	}
-	if c.Seq != 0 && c.LogID == "" && d.Facts.Texts[0].TextID() != "" {
-		c.Erasure = chat.Erasure{MessageID: d.Facts.Texts[0].TextID()} // a message goes whole, with its edits
+	if c.LogID == "" && c.FirstSeq == 0 {
+		c.Erasure = c.extent(d.Facts)
 	}
 	for _, q := range d.State.Queues {
 		d.failPending(q.Agent, chat.Refuse(chat.MessageErased, "its text was erased before it was read"),
@@ -37,11 +38,33 @@ func (c Erase) decide(d *Decision) *chat.Refusal {
 	}
 	for _, h := range d.State.Handoffs {
 		if offered(h) && c.takes(d.Facts, h.ID, h.By, h.Summary.Seq) {
-			d.supersedeOfferTo(h.To)
+			d.supersedeOfferTo(h.To, nil)
 		}
 	}
 	d.emit("", c.By, &TextErased{&c.Erasure})
 	return nil
+}
+
+// extent works out all that goes with what the erasure names.
+func (c Erase) extent(known Facts) chat.Erasure {
+	const everything = 1
+	switch {
+	case c.Sender != nil:
+		return chat.Erasure{Sender: c.Sender, FirstSeq: everything}
+	case c.MessageID != "":
+		return chat.Erasure{MessageID: c.MessageID, FirstSeq: known.MessageEvents[0].Seq}
+	}
+	switch e := &known.Texts[0]; {
+	case e.Type == chat.MessageSent && !e.Payload.(*MessageSent).Refused: // a message goes whole, with its edits
+		return chat.Erasure{MessageID: e.TextID(), FirstSeq: e.Seq}
+	case e.TextID() != "":
+		return chat.Erasure{MessageID: e.TextID(), FirstSeq: everything}
+	case e.Type == chat.HistorySummarized: // later summaries were made from it
+		return chat.Erasure{Seq: e.Seq, FirstSeq: e.Payload.(*HistorySummarized).FirstSeq - 1}
+	default:
+		steps := e.StepsOf()
+		return chat.Erasure{Seq: e.Seq, FirstSeq: cmp.Or(steps.FirstSeq, e.Seq), WithSteps: steps.FirstSeq > 0}
+	}
 }
 
 func (c Erase) check(d *Decision) *chat.Refusal {

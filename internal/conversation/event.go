@@ -35,10 +35,12 @@ var payloads = map[chat.EventType]Payload{
 	chat.MessageEdited:     &MessageEdited{},
 	chat.MessageCancelled:  &MessageCancelled{},
 	chat.MessagesDelivered: &MessagesDelivered{},
+	chat.MessageReplaced:   &MessageReplaced{},
 	chat.TextErased:        &TextErased{},
 
 	chat.AgentResponded: &AgentResponded{},
 	chat.AgentError:     &AgentError{},
+	chat.TurnStepped:    &TurnStepped{},
 	chat.TurnWaiting:    &TurnWaiting{},
 	chat.RemoteRecorded: &RemoteRecorded{},
 	chat.TurnAssigned:   &TurnAssigned{},
@@ -46,11 +48,15 @@ var payloads = map[chat.EventType]Payload{
 	chat.TurnSuspended:  &TurnSuspended{},
 	chat.TurnResumed:    &TurnResumed{},
 
+	chat.HistorySummarized: &HistorySummarized{},
+	chat.HistoryNarrowed:   &HistoryNarrowed{},
+
 	chat.QueueConfigured:   &QueueConfigured{},
 	chat.QueueRemoved:      &QueueRemoved{},
 	chat.AgentActivated:    &AgentActivated{},
 	chat.HandoffOffered:    &HandoffOffered{},
 	chat.HandoffAccepted:   &HandoffAccepted{},
+	chat.HandoffDeclined:   &HandoffDeclined{},
 	chat.HandoffSuperseded: &HandoffSuperseded{},
 
 	chat.SessionActivated:    &SessionActivated{},
@@ -84,14 +90,14 @@ var payloadTypes = func() map[reflect.Type]payloadType {
 	return types
 }()
 
-// Decode sets the payload of a stored event from its JSON.
+// Decode sets the payload of a stored event from its JSON, and checks its content.
 func (e *Event) Decode(payload []byte) error {
 	empty, known := payloads[e.Type]
 	if !known {
 		return Damaged(e.Seq, "has a type that this release does not know")
 	}
 	e.Payload = reflect.New(reflect.TypeOf(empty).Elem()).Interface().(Payload)
-	if json.Unmarshal(payload, e.Payload) != nil {
+	if _, fits := e.unpack(); !fits || json.Unmarshal(payload, e.Payload) != nil {
 		return Damaged(e.Seq, "is not valid JSON")
 	}
 	return nil
@@ -99,15 +105,19 @@ func (e *Event) Decode(payload []byte) error {
 
 // Wire returns the event as clients get it, with one flat payload.
 func (e *Event) Wire() *chat.Event {
-	wire := &chat.Event{
-		Seq: e.Seq, Time: e.Time, Type: e.Type, Agent: e.Agent, Actor: e.Actor,
-		Payload: chat.Payload{Text: e.Text, Erased: e.Erased},
-	}
+	wire := &chat.Event{Seq: e.Seq, Time: e.Time, Type: e.Type, Agent: e.Agent, Actor: e.Actor}
+	e.ShowIn(&wire.Payload)
 	from, to := reflect.ValueOf(e.Payload), reflect.ValueOf(&wire.Payload).Elem()
 	for i, at := range payloadTypes[from.Type()].fields {
 		to.Field(at).Set(from.Elem().Field(i))
 	}
 	return wire
+}
+
+// ShowIn puts the content in a payload, in place of any that it had.
+func (c Content) ShowIn(p *chat.Payload) {
+	b := c.Body()
+	p.Text, p.Parts, p.Metadata, p.Erased = b.Text, b.Parts, b.Metadata, c.Erased
 }
 
 // Apply folds the log's next event into s. It decides nothing. An event that cannot be the next one

@@ -6,12 +6,13 @@ import (
 	"parley.dev/parley/api/chat"
 )
 
-// MessageSent holds a message as its text. The next event queues, delivers, cancels or refuses it.
+// MessageSent holds a message as its content. The next event queues, delivers, cancels or refuses it.
 type MessageSent struct {
 	MessageID string `json:"messageId,omitempty"`
 	Language  string `json:"language,omitempty"`
 	Command   string `json:"command,omitempty"`
 	Interrupt bool   `json:"interrupt,omitempty"`
+	Replaces  string `json:"replaces,omitempty"`
 	Origin    string `json:"origin,omitempty"`
 	Trace     string `json:"trace,omitempty"`
 	Refused   bool   `json:"refused,omitempty"`
@@ -27,8 +28,8 @@ func (p *MessageSent) apply(s *State, e *Event) error {
 	}
 	s.AgentSpokeLast = false
 	s.Arriving = Message{
-		ID: p.MessageID, Seq: e.Seq, SentAt: e.Time, Sender: e.Actor, Text: Text{e.Seq, e.Text},
-		Language: p.Language, Command: p.Command, Interrupt: p.Interrupt, Trace: p.Trace,
+		ID: p.MessageID, Seq: e.Seq, SentAt: e.Time, Sender: e.Actor, Text: e.ref(e.Seq),
+		Language: p.Language, Command: p.Command, Interrupt: p.Interrupt, Replaces: p.Replaces, Trace: p.Trace,
 	}
 	return nil
 }
@@ -48,7 +49,7 @@ func (*MessageQueued) apply(s *State, e *Event) error {
 	return nil
 }
 
-// MessageEdited holds a pending message's new text.
+// MessageEdited holds a pending message's new content.
 type MessageEdited struct {
 	MessageID string `json:"messageId,omitempty"`
 }
@@ -60,7 +61,7 @@ func (p *MessageEdited) apply(s *State, e *Event) error {
 	}
 	s.takeArriving(e)
 	q.Pending = slices.Clone(q.Pending)
-	q.Pending[i].Text = Text{e.Seq, e.Text}
+	q.Pending[i].Text = e.ref(e.Seq)
 	return nil
 }
 
@@ -114,6 +115,7 @@ func (p *TextErased) apply(s *State, e *Event) error {
 	}
 	s.ErasedSeq, s.ErasedAt = e.Seq, e.Time
 	s.dropTexts(p.Erasure.Seq)
+	s.dropSummaries(p.Erasure.FirstSeq)
 	return nil
 }
 

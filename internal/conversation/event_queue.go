@@ -75,23 +75,34 @@ type HandoffAccepted struct {
 }
 
 func (p *HandoffAccepted) apply(s *State, e *Event) error {
-	return s.settleHandoff(e, p.Handoff, chat.Accepted)
+	return s.settleHandoff(e, p.Handoff, chat.Accepted, nil)
+}
+
+// HandoffDeclined turns an offer down.
+type HandoffDeclined struct {
+	Handoff string `json:"handoff,omitempty"`
+}
+
+func (p *HandoffDeclined) apply(s *State, e *Event) error {
+	return s.settleHandoff(e, p.Handoff, chat.Declined, nil)
 }
 
 // HandoffSuperseded withdraws an offer.
 type HandoffSuperseded struct {
-	Handoff string `json:"handoff,omitempty"`
+	Handoff   string          `json:"handoff,omitempty"`
+	Successor *chat.Successor `json:"successor,omitempty"`
 }
 
 func (p *HandoffSuperseded) apply(s *State, e *Event) error {
-	return s.settleHandoff(e, p.Handoff, chat.Superseded)
+	return s.settleHandoff(e, p.Handoff, chat.Superseded, p.Successor)
 }
 
-func (s *State) settleHandoff(e *Event, id string, phase chat.HandoffPhase) error {
+func (s *State) settleHandoff(e *Event, id string, phase chat.HandoffPhase, successor *chat.Successor) error {
 	if s.Handoff(id) == nil {
 		return errOutOfPlace
 	}
 	s.Handoffs, s.LastActivity = slices.Clone(s.Handoffs), e.Time
-	s.Handoff(id).Phase = phase
+	h := s.Handoff(id)
+	h.Phase, h.Successor = phase, successor
 	return nil
 }

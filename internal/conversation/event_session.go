@@ -31,7 +31,10 @@ type SessionForked struct {
 }
 
 func (p *SessionForked) apply(s *State, e *Event) error {
-	*s = State{Seq: s.Seq, Time: s.Time, Queues: s.Queues, HistoryLength: s.HistoryLength, ErasedSeq: s.ErasedSeq, ErasedAt: s.ErasedAt}
+	*s = State{
+		Seq: s.Seq, Time: s.Time, Queues: s.Queues, HistoryLength: s.HistoryLength,
+		ErasedSeq: s.ErasedSeq, ErasedAt: s.ErasedAt, ReplacedSeq: s.ReplacedSeq,
+	}
 	for i := range s.Queues {
 		s.Queues[i].Remote = chat.Remote{}
 	}

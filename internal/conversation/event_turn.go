@@ -9,6 +9,7 @@ import (
 // AgentResponded ends a turn, and holds the reply.
 type AgentResponded struct {
 	Turn   int          `json:"turn,omitempty"`
+	Steps  chat.Steps   `json:"steps,omitzero"`
 	Usage  chat.Usage   `json:"usage,omitzero"`
 	Remote *chat.Remote `json:"remote,omitempty"`
 }
@@ -22,12 +23,14 @@ func (p *AgentResponded) apply(s *State, e *Event) error {
 	})
 }
 
-// AgentError ends a turn without a reply if it has Turn, and then holds the reply so far. With
-// MessageID it refuses or fails that message, and with Refused it refuses some other request.
+// AgentError ends a turn without a reply if it has Turn, and then holds the reply so far, and has
+// Refused if the agent turned the request down. With MessageID it refuses or fails that message, and
+// with Refused alone it refuses some other request.
 type AgentError struct {
 	MessageID string       `json:"messageId,omitempty"`
 	Refused   bool         `json:"refused,omitempty"`
 	Turn      int          `json:"turn,omitempty"`
+	Steps     chat.Steps   `json:"steps,omitzero"`
 	Usage     chat.Usage   `json:"usage,omitzero"`
 	Remote    *chat.Remote `json:"remote,omitempty"`
 	Reason    chat.Reason  `json:"reason,omitempty"`
@@ -46,6 +49,26 @@ func (p *AgentError) apply(s *State, e *Event) error {
 		read := withoutBodies(t.Messages) // for a turn that continues this one
 		q.endTurn(chat.Ending{Seq: e.Seq, Reason: p.Reason, Message: p.Message})
 		q.Last.Messages = read
+	})
+}
+
+// TurnStepped holds a step. Steps includes it.
+type TurnStepped struct {
+	Turn  int        `json:"turn,omitempty"`
+	Step  int        `json:"step,omitempty"`
+	Bytes int        `json:"bytes,omitempty"`
+	Tools []string   `json:"tools,omitempty"`
+	Steps chat.Steps `json:"steps,omitzero"`
+	Usage chat.Usage `json:"usage,omitzero"`
+}
+
+func (p *TurnStepped) apply(s *State, e *Event) error {
+	if t := s.Turn(e.Agent); t == nil || p.Step != t.Steps+1 {
+		return errOutOfPlace
+	}
+	return s.changeTurn(e, func(_ *Queue, t *Turn) {
+		t.Steps, t.StepBytes, t.RecentSteps, t.Waiting = p.Step, t.StepBytes+p.Bytes, p.Steps, nil
+		s.spend(p.Usage)
 	})
 }
 
@@ -104,6 +127,7 @@ func (*TurnStopping) apply(s *State, e *Event) error {
 // TurnSuspended asks for an approval, and holds what the agent said first.
 type TurnSuspended struct {
 	Turn     int            `json:"turn,omitempty"`
+	Steps    chat.Steps     `json:"steps,omitzero"`
 	Usage    chat.Usage     `json:"usage,omitzero"`
 	Remote   *chat.Remote   `json:"remote,omitempty"`
 	Approval *chat.Approval `json:"approval,omitempty"`
@@ -114,7 +138,7 @@ func (p *TurnSuspended) apply(s *State, e *Event) error {
 		return errIncomplete
 	}
 	return s.changeTurn(e, func(q *Queue, t *Turn) {
-		t.Approval, t.SuspendedAt, t.SuspendedSeq = p.Approval, e.Time, e.Seq
+		t.Approval, t.SuspendedAt, t.SuspendedSeq, t.RecentSteps = p.Approval, e.Time, e.Seq, chat.Steps{}
 		t.Runner, t.Recoverable, t.Recoveries, t.Waiting = "", false, 0, nil
 		s.endCall(q, p.Usage, p.Remote)
 	})
@@ -153,12 +177,16 @@ func (s *State) changeTurn(e *Event, change func(*Queue, *Turn)) error {
 func (q *Queue) endTurn(how chat.Ending) {
 	t := q.Turn
 	how.Turn = t.Number
-	*t = Turn{Number: t.Number, Seq: t.Seq, StartedAt: t.StartedAt, Run: t.Run, Ending: Ending{how, t.SuspendedSeq}}
+	*t = Turn{Number: t.Number, Seq: t.Seq, StartedAt: t.StartedAt, Run: t.Run, Steps: t.Steps, Ending: Ending{how, t.SuspendedSeq}}
 	q.Turn, q.Last = nil, t
 }
 
+func (s *State) spend(used chat.Usage) {
+	s.Usage, s.Interval.Usage = s.Usage.Plus(used), s.Interval.Usage.Plus(used)
+}
+
 func (s *State) endCall(q *Queue, used chat.Usage, remote *chat.Remote) {
-	s.Usage, s.Interval.Usage = sum(s.Usage, used), sum(s.Interval.Usage, used)
+	s.spend(used)
 	if q.Remote = (chat.Remote{Context: q.Remote.Context}); remote != nil {
 		q.Remote = *remote
 	}

@@ -43,7 +43,7 @@ func checkSize(field, text string, limit int) *chat.Refusal {
 	return nil
 }
 
-// checkName refuses what cannot be an id, or the name of an agent or a command.
+// checkName refuses what cannot be the name of an agent or a command.
 func checkName(field, name string) *chat.Refusal {
 	if name == "" {
 		return chat.Refuse(chat.Invalid, "%s is required", field)
@@ -51,6 +51,14 @@ func checkName(field, name string) *chat.Refusal {
 	if len(name) > MaxNameBytes || !alphanumeric(rune(name[0])) || strings.ContainsFunc(name, notInName) {
 		return chat.Refuse(chat.Invalid, "%s takes at most %d letters, digits, '-', '_' and '.', and starts with a letter or digit",
 			field, MaxNameBytes)
+	}
+	return nil
+}
+
+// checkID is checkName for a message's id, which may also start as those of nanoid do.
+func checkID(field, id string) *chat.Refusal {
+	if id == "" || len(id) > MaxNameBytes || id[0] == '.' || strings.ContainsFunc(id, notInName) {
+		return chat.Refuse(chat.Invalid, "%s takes 1 to %d letters, digits, '-', '_' and '.', and does not start with '.'", field, MaxNameBytes)
 	}
 	return nil
 }

@@ -3,6 +3,8 @@ package conversation
 import (
 	"slices"
 	"time"
+
+	"parley.dev/parley/api/chat"
 )
 
 // Needs are what a command must have looked up before it is decided. A State is bounded, and so
@@ -14,6 +16,11 @@ type Needs struct {
 	ProbablyNew bool
 	// Texts are the seqs of events to read with their texts.
 	Texts []int64
+	// Files are the ids of uploads.
+	Files []string
+	// Replaced asks for the message with that id, and for the events of [ReplacingTypes] since.
+	Replaced string
+	Step     StepRef
 	// ErasuresSince, if set, asks for the erasures from that time on.
 	ErasuresSince         time.Time
 	Activations, LastPing bool
@@ -25,6 +32,12 @@ type Facts struct {
 	MessageEvents []Event
 	Message       *Event
 	Texts         []Event
+	// Files are those asked for that the log can read.
+	Files []chat.File
+	// Replaced and SinceReplaced have no texts.
+	Replaced      *Event
+	SinceReplaced []Event
+	Step          *Event
 	Erasures      []Event
 	Activations   Activations
 	LastPing      time.Time

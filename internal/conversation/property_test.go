@@ -3,8 +3,10 @@ package conversation_test
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +25,9 @@ var moves = slices.Concat(
 		"send WHO AGENT OLD", "send WHO AGENT NEW interrupt=true", "send WHO AGENT NEW command=review",
 		"send WHO AGENT OLD object=OLD cancelled=BOOL", "cancel WHO OLD", "edit WHO OLD text=edited",
 		"reply AGENT fail=AgentFailed", "reply AGENT approval=sure", "reply AGENT run=SEQ text=late",
+		"step AGENT parts=PARTS streamed=s tokens=1", "step AGENT parts=PARTS number=1", "reply AGENT streamed=rest reasoning=why",
+		"send WHO AGENT NEW parts=text:hi,file:f1", "send WHO AGENT NEW replaces=READ", "send ana AGENT NEW replaces=READ", "decline WHO HANDOFF",
+		"reply AGENT text=ok summary=short through=SEQ", "reply AGENT fail=AgentFailed refused=true", "reply AGENT text=ok fallback=1",
 		"lose AGENT", "attach AGENT task=t", "waiting AGENT reason=RateLimited", "stop WHO AGENT", "continue WHO AGENT",
 		"decide WHO AGENT APPROVAL approved=BOOL", "offer WHO AGENT AGENT summary=NEW", "accept WHO HANDOFF",
 		"queue AGENT uid=QUEUE", "queue AGENT uid=QUEUE SETTING", "RARE", "runner",
@@ -30,7 +35,7 @@ var moves = slices.Concat(
 
 var rareMoves = []string{
 	"session state=Closed", "session state=ClosedAbnormally", "REOPEN", "REOPEN", "REOPEN", "REOPEN",
-	"session budget=20", "session budget=0", "timeout idle=5s", "erase message=OLD", "erase sender=WHO",
+	"session budget=20", "session budget=0", "timeout idle=5s", "erase message=OLD", "erase sender=WHO", "erase seq=SEQ",
 	"delete-queue AGENT", "fork SEQ", "rewind END", "outage 1m", "wait -1h",
 }
 
@@ -48,7 +53,7 @@ func TestRandomCommandsKeepTheInvariants(t *testing.T) {
 			if _, refusal := w.play(parse(t, played[step])); refusal != nil && refusal.Reason == chat.InternalError {
 				t.Fatalf("seed %d: %v", seed, refusal)
 			}
-			if err := w.checkSummary(); err != nil {
+			if err := cmp.Or(w.checkSummary(), w.checkHistories()); err != nil {
 				t.Fatalf("seed %d: %v\n> %s", seed, err, strings.Join(played, "\n> "))
 			}
 			if encode(t, before) != was {
@@ -64,7 +69,7 @@ func TestRandomCommandsKeepTheInvariants(t *testing.T) {
 			seen[e.Type] = true
 		}
 	}
-	if len(seen) < 26 || fullest != MaxPending {
+	if len(seen) < 31 || fullest != MaxPending {
 		t.Errorf("the moves reach too little: %d types of event, and at most %d pending", len(seen), fullest)
 	}
 }
@@ -77,6 +82,43 @@ func (w *world) checkSummary() error {
 	}
 	if d := Decide(w.state, just, Advance{}, Facts{}); !just.Now.Before(summary.At) && len(d.Events) > 0 {
 		return fmt.Errorf("%s comes at %s, but the log is due at %s", d.Events[0].Type, just.Now, summary.Due)
+	}
+	return nil
+}
+
+// checkHistories checks the history of each turn that has just started. It is the same whether or not it builds on the
+// last one, each tool call has its result, and it has exactly the delivered messages that the transcript still shows.
+func (w *world) checkHistories() error {
+	for _, q := range w.state.Queues {
+		if q.Turn == nil || q.Turn.Seq != w.state.Seq {
+			continue
+		}
+		request := prompt.Request{HistoryBytes: 1 << 20, Backend: "another"}
+		warm := w.prompt(q.Agent, request)
+		delete(w.histories, q.Agent)
+		if cold := w.prompt(q.Agent, request); !reflect.DeepEqual(warm.History, cold.History) && len(warm.History)+len(cold.History) > 0 {
+			return errors.New("the history differs from one that is read afresh")
+		}
+		var heard, shown []int64
+		for _, u := range warm.History {
+			if u.Role == prompt.RoleUser && u.Kind == "" {
+				heard = append(heard, u.Seq)
+			}
+			for i, p := range u.Parts {
+				if p.Type == chat.ToolCallPart && (u.Parts[i+1].Type != chat.ToolResultPart || u.Parts[i+1].CallID != p.CallID) {
+					return fmt.Errorf("the call %s at %d has no result", p.CallID, u.Seq)
+				}
+			}
+		}
+		for _, e := range w.transcript() {
+			if f := e.Fate; f != nil && f.Turn > 0 && (e.Agent != q.Agent || f.Turn != q.Turn.Number) {
+				shown = append(shown, cmp.Or(f.EditSeq, e.Seq))
+			}
+		}
+		slices.Sort(heard)
+		if slices.Sort(shown); q.Summary.Seq == 0 && !slices.Equal(heard, shown) {
+			return fmt.Errorf("the history has the messages at %v, and the transcript those at %v", heard, shown)
+		}
 	}
 	return nil
 }
@@ -121,7 +163,7 @@ func foldAndUse(log []Event) error {
 	}
 	for _, q := range Try(s, s.Time, Advance{}).State.Queues {
 		if q.Turn != nil {
-			prompt.New(&q, nil)
+			prompt.New(&q, nil, prompt.Request{})
 		}
 	}
 	Try(s, s.Time, Rewind{})
@@ -135,7 +177,12 @@ func (w *world) move(random *rand.Rand, step int) string {
 		move = "REOPEN"
 	}
 	agent := pick("po", "po", "po", "ux")
-	approval, handoff := "none", "none"
+	approval, handoff, read := "none", "none", "none"
+	for _, e := range w.log[max(0, len(w.log)-5-random.IntN(20)):] {
+		if p, ok := e.Payload.(*MessagesDelivered); ok && read == "none" && p.MessageIDs != nil {
+			read = pick(p.MessageIDs...)
+		}
+	}
 	if t := w.state.Turn(agent); t.Suspended() {
 		approval = t.Approval.ID
 	}
@@ -146,6 +193,7 @@ func (w *world) move(random *rand.Rand, step int) string {
 		"AGENT AGENT", pick("po ux", "ux po"), "AGENT", agent, "WHO", pick("ana", "bob", "app/ana"), "BOOL", pick("true", "false"),
 		"NEW", fmt.Sprint("m", step), "OLD", fmt.Sprint("m", step-random.IntN(8)),
 		"END", fmt.Sprint(w.state.Seq), "SEQ", fmt.Sprint(max(1, w.state.Seq-random.Int64N(10))), "APPROVAL", approval, "HANDOFF", handoff,
+		"READ", read, "PARTS", pick("call:a", "result:a", "call:b,result:b,text:t", "reasoning:r"),
 		"QUEUE", pick("q-"+agent, "q-"+agent, "other"),
 		"SETTING", pick("max=3", "hold=true", "batch=One", "batch=SameSender", "debounce=5s", "pendingTimeout=10s", "approvalTimeout=5s"),
 		"REOPEN", fmt.Sprint("session state=Active reopenCount=", w.spec.ReopenCount+1),
@@ -175,7 +223,7 @@ func (w *world) audit(t *testing.T) (int, error) {
 			return 0, fmt.Errorf("event %d: %w", e.Seq, err)
 		}
 		// Replay as from storage: through JSON, without texts, and now and then from a checkpoint.
-		e.Text = ""
+		e.Content = Content{}
 		if err := cmp.Or(e.Decode([]byte(encode(t, &e.Payload))), replayed.Apply(&e)); err != nil {
 			return 0, err
 		}

@@ -23,7 +23,7 @@ type RefusalCount struct {
 func (c RefusalCount) ends() time.Time { return c.Since.Add(time.Minute) }
 
 // recordRefusal writes down what was asked, if that was a message, and why it was refused.
-func (d *Decision) recordRefusal(agent string, sender chat.Actor, text string, sent *MessageSent, r *chat.Refusal) *chat.Refusal {
+func (d *Decision) recordRefusal(agent string, sender chat.Actor, content Content, sent *MessageSent, r *chat.Refusal) *chat.Refusal {
 	if r.Reason.Temporary() {
 		return r
 	}
@@ -37,7 +37,7 @@ func (d *Decision) recordRefusal(agent string, sender chat.Actor, text string, s
 		return r
 	}
 	sent.Refused = true
-	d.emitText(agent, sender, text, sent)
+	d.emitContent(agent, sender, content, sent)
 	d.failMessage(agent, sent.MessageID, r)
 	return r
 }

@@ -18,25 +18,6 @@ type Result struct {
 	Outcome Outcome
 }
 
-// An Outcome is how a call to an agent ended: with a reply, with a request for approval, or, if
-// Reason is set, with a failure.
-type Outcome struct {
-	// Text is the reply, or as much of it as came.
-	Text  string
-	Usage chat.Usage
-	// Approval asks for a decision, by its summary, and suspends the turn.
-	Approval *chat.Approval
-	// Remote is given back with this agent's next call. Nil keeps the context and forgets the task.
-	Remote *chat.Remote
-
-	Reason  chat.Reason
-	Message string
-}
-
-func sum(a, b chat.Usage) chat.Usage {
-	return chat.Usage{InputTokens: a.InputTokens + b.InputTokens, OutputTokens: a.OutputTokens + b.OutputTokens}
-}
-
 // bounded keeps an agent's own figures from refunding or overflowing a budget.
 func bounded(u chat.Usage) chat.Usage {
 	const most = 1 << 32
@@ -74,10 +55,17 @@ func (c RecordRemote) decide(d *Decision) *chat.Refusal {
 
 // queueOf finds the queue of a run, and refuses one that is over.
 func (d *Decision) queueOf(run RunID) (*Queue, *chat.Refusal) {
-	for i := range d.State.Queues {
-		if q := &d.State.Queues[i]; q.Turn.Running() && run == (RunID{q.Turn.Run, d.Epoch}) {
-			return q, nil
-		}
+	if q := d.State.queueOfRun(run.Seq); q != nil && run.Epoch == d.Epoch {
+		return q, nil
 	}
 	return nil, chat.Refuse(chat.TurnNotOpen, "this call's turn has ended or changed hands")
+}
+
+func (s *State) queueOfRun(seq int64) *Queue {
+	for i := range s.Queues {
+		if q := &s.Queues[i]; q.Turn.Running() && q.Turn.Run == seq {
+			return q
+		}
+	}
+	return nil
 }

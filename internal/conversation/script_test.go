@@ -107,6 +107,7 @@ var plainWord = regexp.MustCompile(`"([\w:-]+)"`)
 
 // fields prints a payload as key=value, without what would only be noise in a script.
 func fields(p chat.Payload) string {
+	p.Bytes, p.Text = 0, brief(p.Text)
 	p.TextSeqs, p.Message, p.Session, p.Queue, p.Origin = nil, "", nil, nil, ""
 	if p.Runner == "r1" {
 		p.Runner = ""

@@ -13,15 +13,17 @@ const reopenGrace = 2 * time.Second
 
 // Send says something to an agent.
 type Send struct {
-	ID       string
-	Agent    string
-	Sender   chat.Actor
-	Text     string
+	ID     string
+	Agent  string
+	Sender chat.Actor
+	Body
 	Language string
 	// Command makes this an instruction, which runs now or is refused.
 	Command string
 	// Interrupt stops the open turn, so that the message is read at once.
 	Interrupt bool
+	// Replaces is the id of a delivered message whose place this one takes. It too runs now or is refused.
+	Replaces string
 	// Trace is as in [chat.Payload].
 	Trace string
 	// Object is set if the message came as a Message object.
@@ -41,13 +43,21 @@ type Object struct {
 }
 
 // Check refuses a message of the wrong shape or size. It needs no state.
-func (c Send) Check() *chat.Refusal {
-	_, badLanguage := parseLanguage(c.Language)
-	r := cmp.Or(checkName("id", c.ID), checkName("agent", c.Agent), CheckActor(c.Sender),
-		CheckText("text", c.Text), badLanguage)
-	switch {
-	case r != nil || c.Command == "":
+func (c Send) Check() *chat.Refusal { return c.normalize() }
+
+func (c *Send) normalize() *chat.Refusal {
+	var badBody, badLanguage *chat.Refusal
+	c.Body, badBody = c.asMessage()
+	c.Language, badLanguage = parseLanguage(c.Language)
+	switch r := cmp.Or(checkID("id", c.ID), checkName("agent", c.Agent), CheckActor(c.Sender), badBody, badLanguage); {
+	case r != nil:
 		return r
+	case c.Replaces != "" && (c.Replaces == c.ID || !CouldBeID(c.Replaces)):
+		return chat.Refuse(chat.Invalid, "replaces takes the id of an earlier message, and this one needs a new id")
+	case c.Replaces != "" && c.Interrupt:
+		return chat.Refuse(chat.Invalid, "a message that replaces another cannot interrupt; stop the turn first")
+	case c.Command == "":
+		return nil
 	case c.Interrupt:
 		return chat.Refuse(chat.Invalid, "a command cannot interrupt; stop the turn first")
 	}
@@ -55,7 +65,7 @@ func (c Send) Check() *chat.Refusal {
 }
 
 func (c Send) needs(*State) Needs {
-	n := Needs{MessageID: c.ID, ProbablyNew: true}
+	n := Needs{MessageID: c.ID, ProbablyNew: true, Files: c.fileIDs(), Replaced: c.Replaces}
 	if c.Object != nil {
 		n.Origin, n.ErasuresSince = c.Object.Origin, c.Object.At
 	}
@@ -63,46 +73,50 @@ func (c Send) needs(*State) Needs {
 }
 
 func (c Send) decide(d *Decision) *chat.Refusal {
-	if r := c.Check(); r != nil {
+	if r := c.normalize(); r != nil {
 		return r
 	}
-	c.Language, _ = parseLanguage(c.Language)
+	content, badFile := c.content(d.Facts.Files)
 	if d.Facts.Message != nil {
-		return c.repeat(d, d.Facts.Message)
+		return c.repeat(d, content, d.Facts.Message)
 	}
 	if SenderErased(c.Sender, d.Facts.Erasures) {
 		return chat.Refuse(chat.MessageErased, "everything by its sender was erased while it waited")
 	}
-	if r := cmp.Or(c.Object.waits(d, c.Agent), d.State.takesConversation()); r != nil {
+	if r := cmp.Or(c.Object.waits(d, c.Agent), d.State.takesConversation(), badFile); r != nil {
 		return r
 	}
 
-	sent := &MessageSent{MessageID: c.ID, Language: c.Language, Command: c.Command, Interrupt: c.Interrupt, Trace: c.Trace}
+	sent := &MessageSent{MessageID: c.ID, Language: c.Language, Command: c.Command, Interrupt: c.Interrupt, Replaces: c.Replaces, Trace: c.Trace}
 	if c.Object != nil {
 		sent.Origin = c.Object.Origin
 		if c.Object.Cancelled {
-			d.emitText(c.Agent, c.Sender, c.Text, sent)
+			d.emitContent(c.Agent, c.Sender, content, sent)
 			d.emit(c.Agent, c.Sender, &MessageCancelled{MessageID: c.ID})
 			return nil
 		}
 		if c.Object.Epoch < d.Epoch {
-			d.emitText(c.Agent, c.Sender, c.Text, sent)
+			d.emitContent(c.Agent, c.Sender, content, sent)
 			d.failMessage(c.Agent, c.ID, rewound)
 			return nil
 		}
 	}
-	if r := c.admissible(d); r != nil {
-		return d.recordRefusal(c.Agent, c.Sender, c.Text, sent, r)
+	replaced, r := c.admissible(d)
+	if r != nil {
+		return d.recordRefusal(c.Agent, c.Sender, content, sent, r)
 	}
-	d.accept(c.Agent, c.Sender, c.Text, sent)
+	if replaced != nil {
+		d.emit(c.Agent, c.Sender, &MessageReplaced{MessageID: c.Replaces, Replaced: replaced})
+	}
+	d.accept(c.Agent, c.Sender, content, sent)
 	return nil
 }
 
 // repeat answers a message whose id is taken.
-func (c Send) repeat(d *Decision, prior *Event) *chat.Refusal {
+func (c Send) repeat(d *Decision, content Content, prior *Event) *chat.Refusal {
 	was := prior.Payload.(*MessageSent)
-	same := prior.Actor == c.Sender && prior.Agent == c.Agent && prior.Text == c.Text &&
-		was.Language == c.Language && was.Command == c.Command && was.Interrupt == c.Interrupt
+	same := prior.Actor == c.Sender && prior.Agent == c.Agent && prior.Content == content &&
+		was.Language == c.Language && was.Command == c.Command && was.Interrupt == c.Interrupt && was.Replaces == c.Replaces
 	switch {
 	case same || c.Object != nil && c.Object.Origin == was.Origin:
 	case prior.Erased: // a repeat cannot be told from a new text, which must not be dropped in silence
@@ -148,15 +162,19 @@ func (s *State) takesConversation() *chat.Refusal {
 	return chat.Refuse(chat.SessionClosed, "the session is closed; reopen it to go on")
 }
 
-func (c Send) admissible(d *Decision) *chat.Refusal {
+// admissible refuses a message that its queue cannot take, and says what it replaces, if anything.
+func (c Send) admissible(d *Decision) (*chat.Replaced, *chat.Refusal) {
 	q := d.State.Queue(c.Agent)
 	switch {
 	case !q.Active():
-		return notActive(q, c.Agent)
+		return nil, notActive(q, c.Agent)
+	case c.Replaces != "":
+		replaced, r := c.replaced(d)
+		return &replaced, cmp.Or(r, d.runsNow(q))
 	case c.Command != "":
-		return d.runsNow(q)
+		return nil, d.runsNow(q)
 	}
-	return d.State.hasRoom(q, c.Interrupt)
+	return nil, d.State.hasRoom(q, c.Interrupt)
 }
 
 func notActive(q *Queue, agent string) *chat.Refusal {
@@ -203,8 +221,8 @@ func (s *State) budgetExhausted() *chat.Refusal {
 }
 
 // accept records a message that passed every check, and starts its turn if it can.
-func (d *Decision) accept(agent string, sender chat.Actor, text string, sent *MessageSent) {
-	d.emitText(agent, sender, text, sent)
+func (d *Decision) accept(agent string, sender chat.Actor, content Content, sent *MessageSent) {
+	d.emitContent(agent, sender, content, sent)
 	q := d.State.Queue(agent)
 	arriving := []Message{d.State.Arriving}
 	if q.idle() == nil && d.mayStart(q) == nil && d.burstOver(q, arriving) {

@@ -53,6 +53,8 @@ type State struct {
 	// ErasedSeq is the last erasure, made at ErasedAt. A copy of any text that was taken before it is stale.
 	ErasedSeq int64     `json:"erasedSeq,omitempty"`
 	ErasedAt  time.Time `json:"erasedAt,omitzero"`
+	// ReplacedSeq is the last replacement of a message. A history that was read before it is stale.
+	ReplacedSeq int64 `json:"replacedSeq,omitempty"`
 	// Refusals are those on record in the last minute, by identity.
 	Refusals []RefusalCount `json:"refusals,omitempty"`
 }
@@ -73,6 +75,17 @@ type Queue struct {
 	// Turns is how many have started.
 	Turns  int         `json:"turns"`
 	Remote chat.Remote `json:"remote,omitzero"`
+
+	// Summary and LeftOut shape the history that this agent is sent.
+	Summary SummaryRef   `json:"summary,omitzero"`
+	LeftOut chat.LeftOut `json:"leftOut,omitzero"`
+}
+
+// A SummaryRef refers to the [HistorySummarized] at Seq.
+type SummaryRef struct {
+	Seq        int64 `json:"seq"`
+	ThroughSeq int64 `json:"throughSeq"`
+	FirstSeq   int64 `json:"firstSeq"`
 }
 
 // A Message is an accepted message that is pending or being read.
@@ -85,13 +98,14 @@ type Message struct {
 	Language  string     `json:"language,omitempty"`
 	Command   string     `json:"command,omitempty"`
 	Interrupt bool       `json:"interrupt,omitempty"`
+	Replaces  string     `json:"replaces,omitempty"`
 	Trace     string     `json:"trace,omitempty"`
 }
 
 // Text refers to the event that holds a text.
 type Text struct {
 	Seq int64 `json:"seq"`
-	// Body saves reading that event. It is empty unless the text passed through this process.
+	// Body saves reading that event. It is empty unless that holds plain text, and passed through this process.
 	Body string `json:"-"`
 }
 
@@ -105,6 +119,11 @@ type Turn struct {
 	HistoryLength int64 `json:"spoken,omitempty"`
 	// Continues is the turn whose Messages this one takes up, and what came of it.
 	Continues *Ending `json:"continues,omitempty"`
+
+	// Steps and StepBytes count its steps. RecentSteps are those since it began or last resumed.
+	Steps       int        `json:"steps,omitempty"`
+	StepBytes   int        `json:"stepBytes,omitempty"`
+	RecentSteps chat.Steps `json:"recentSteps,omitzero"`
 
 	// Runner alone may end the turn, until its lease is lost. Run is the event that gave it the
 	// turn, and so names one call to the agent.

@@ -46,7 +46,15 @@ func Summarize(s *State, m Moment, known Facts) Summary {
 func LifecycleChanged(before, after *State) bool {
 	return before.Session != after.Session || before.Phase != after.Phase || before.ReopenCount != after.ReopenCount ||
 		before.ExecutionActivated != after.ExecutionActivated || before.BudgetSpent() != after.BudgetSpent() ||
-		before.ErasedSeq != after.ErasedSeq || before.activeAgents() != after.activeAgents()
+		before.ErasedSeq != after.ErasedSeq || before.activeAgents() != after.activeAgents() ||
+		after.Session.Project != "" && before.newestHandoff() != after.newestHandoff() // it supersedes those of other sessions
+}
+
+func (s *State) newestHandoff() string {
+	if len(s.Handoffs) == 0 {
+		return ""
+	}
+	return s.Handoffs[len(s.Handoffs)-1].ID
 }
 
 func (s *State) activeAgents() (n int) {

@@ -69,7 +69,7 @@ func (c Continue) decide(d *Decision) *chat.Refusal {
 	if r := d.runsNow(q); r != nil {
 		return r
 	}
-	if q.Last == nil || q.Last.Ending.Reason == "" || c.Turn != 0 && c.Turn != q.Last.Number {
+	if q.Last == nil || len(q.Last.Messages) == 0 || c.Turn != 0 && c.Turn != q.Last.Number {
 		return chat.Refuse(chat.NothingToContinue, "only %s's last turn can be continued, and only if it was cut short", c.Agent)
 	}
 	d.emit(c.Agent, c.By, &MessagesDelivered{Turn: q.Turns + 1, Runner: d.Runner, Continues: q.Last.Number})

@@ -2,7 +2,6 @@ package conversation_test
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"parley.dev/parley/api/chat"
 	. "parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/prompt"
 )
 
 // A line is "verb word... key=value...". A value may be quoted as in Go.
@@ -53,6 +53,43 @@ func (l line) int(key string) int {
 func (l line) duration(key string) time.Duration {
 	d, _ := time.ParseDuration(l.opts[key])
 	return d
+}
+
+// body reads text=, metadata= and parts=, which is a list such as text:hi,file:f1,call:a,result:a. In a text, x*9 stands for nine x.
+func (l line) body() Body {
+	long := func(text string) string {
+		letter, times, _ := strings.Cut(text, "*")
+		n, _ := strconv.Atoi(times)
+		return strings.Repeat(letter, max(n, 1))
+	}
+	b := Body{Text: long(l.opts["text"])}
+	if metadata := l.opts["metadata"]; metadata != "" {
+		b.Metadata = []byte(metadata)
+	}
+	for short := range strings.FieldsFuncSeq(l.opts["parts"], func(r rune) bool { return r == ',' }) {
+		kind, value, _ := strings.Cut(short, ":")
+		part, known := map[string]chat.Part{
+			"file":   {Type: chat.FilePart, FileID: value},
+			"url":    {Type: chat.FilePart, Name: "linked", URL: value},
+			"data":   {Type: chat.DataPart, Name: "order", Data: []byte(value)},
+			"call":   {Type: chat.ToolCallPart, CallID: value, Name: "tool-" + value},
+			"result": {Type: chat.ToolResultPart, CallID: value, Output: []byte(`"ok"`)},
+		}[kind]
+		if !known {
+			part = chat.Part{Type: chat.PartType(kind), Text: long(value)}
+		}
+		b.Parts = append(b.Parts, part)
+	}
+	return b
+}
+
+func (l line) fragments() Fragments {
+	return Fragments{Text: l.opts["streamed"], Reasoning: l.opts["reasoning"]}
+}
+
+// request reads history=BYTES, backend= and summarize=.
+func (l line) request() prompt.Request {
+	return prompt.Request{HistoryBytes: cmp.Or(l.int("history"), 1<<20), Backend: cmp.Or(l.opts["backend"], "b1"), Summarizes: l.on("summarize")}
 }
 
 // actor reads "ana", or "app/ana" for an application's end user.
@@ -123,14 +160,15 @@ var verbs = map[string]func(*world, line) Decision{
 	// rewind SEQ loses the events after that one, and starts a new epoch.
 	"rewind": func(w *world, l line) Decision {
 		seq, _ := strconv.ParseInt(l.words[0], 10, 64)
-		w.log, w.state = w.log[:seq], w.stateAt(seq)
+		w.goBack(seq)
 		w.moment.Epoch++
 		return w.do(Rewind{})
 	},
 	// fork SEQ goes on in a fork of the log.
 	"fork": func(w *world, l line) Decision {
 		seq, _ := strconv.ParseInt(l.words[0], 10, 64)
-		w.log, w.state, w.spec = w.log[:seq], w.stateAt(seq), w.edited(line{opts: map[string]string{"uid": "fork"}})
+		w.goBack(seq)
+		w.spec = w.edited(line{opts: map[string]string{"uid": "fork"}})
 		return w.do(Fork{SessionSpec: w.spec, From: chat.ForkPoint{LogID: "source", Seq: seq}})
 	},
 
@@ -148,12 +186,15 @@ var verbs = map[string]func(*world, line) Decision{
 		return w.do(RemoveQueue{SessionUID: w.spec.Session.UID, Agent: l.words[0], QueueUID: "q-" + l.words[0]})
 	},
 
-	// send SENDER AGENT ID [text= language= command= interrupt=]; the text is the id unless given.
+	// send SENDER AGENT ID [text= parts= metadata= language= command= interrupt= replaces=]; the text is the id unless given.
 	// With object=ORIGIN [age= reopenCount= cancelled= epoch=] it is a Message object.
 	"send": func(w *world, l line) Decision {
 		c := Send{
-			Sender: actor(l.words[0]), Agent: l.words[1], ID: l.words[2], Text: cmp.Or(l.opts["text"], l.words[2]),
+			Sender: actor(l.words[0]), Agent: l.words[1], ID: l.words[2], Body: l.body(), Replaces: l.opts["replaces"],
 			Language: l.opts["language"], Command: l.opts["command"], Interrupt: l.on("interrupt"),
+		}
+		if c.Parts == nil {
+			c.Text = cmp.Or(c.Text, c.ID)
 		}
 		if origin := l.opts["object"]; origin != "" {
 			c.Object = &Object{
@@ -168,7 +209,7 @@ var verbs = map[string]func(*world, line) Decision{
 		return w.do(Cancel{By: actor(l.words[0]), ID: l.words[1]})
 	},
 	"edit": func(w *world, l line) Decision {
-		return w.do(Edit{By: actor(l.words[0]), ID: l.words[1], Text: l.opts["text"]})
+		return w.do(Edit{By: actor(l.words[0]), ID: l.words[1], Body: l.body()})
 	},
 	"erase": func(w *world, l line) Decision {
 		c := Erase{By: chat.User("admin")}
@@ -178,9 +219,26 @@ var verbs = map[string]func(*world, line) Decision{
 		return w.do(c)
 	},
 
-	// reply AGENT [text= tokens= approval= fail= run= epoch=] is the agent's call returning.
+	// step AGENT [number= parts= streamed= reasoning= tokens= run=]
+	"step": func(w *world, l line) Decision {
+		return w.do(RecordStep{w.run(l), Step{l.int("number"), l.body(), l.fragments(), chat.Usage{OutputTokens: int64(l.int("tokens"))}}})
+	},
+	// reply AGENT [text= parts= streamed= reasoning= tokens= approval= fail= refused= run= epoch=] is the agent's call
+	// returning. With summary= and through= it gives a summary, and with fallback=N it took that fallback of its prompt.
 	"reply": func(w *world, l line) Decision {
-		o := Outcome{Text: l.opts["text"], Reason: chat.Reason(l.opts["fail"]), Usage: chat.Usage{OutputTokens: int64(l.int("tokens"))}}
+		o := Outcome{
+			Body: l.body(), Streamed: l.fragments(), Usage: chat.Usage{OutputTokens: int64(l.int("tokens"))},
+			Reason: chat.Reason(l.opts["fail"]), Refused: l.on("refused"),
+		}
+		if through := int64(l.int("through")); through > 0 && w.state.Turn(l.words[0]) != nil {
+			p := w.prompt(l.words[0], l.request())
+			o.Summary = &NewSummary{Text: l.opts["summary"], ThroughSeq: through, FirstSeq: p.Resumes(through)}
+		}
+		if n := l.int("fallback"); n > 0 && w.state.Turn(l.words[0]) != nil {
+			if p := w.prompt(l.words[0], l.request()); len(p.Fallbacks()) >= n {
+				o.LeftOut = &p.Fallbacks()[n-1]
+			}
+		}
 		if summary := l.opts["approval"]; summary != "" {
 			o.Approval = &chat.Approval{Summary: summary}
 		}
@@ -208,94 +266,26 @@ var verbs = map[string]func(*world, line) Decision{
 			By: actor(l.words[0]), Agent: l.words[1], Approval: l.words[2], Approved: l.on("approved"), Comment: l.opts["comment"],
 		})
 	},
-	// offer WHO FROM TO summary=, accept WHO ID [elsewhere=AGENT, which just became active in the project]
+	// offer WHO FROM TO summary=, accept WHO ID and decline WHO ID. The last two take elsewhere=AGENT, which just
+	// became active in the project, and offered=AGENT, which just had an offer there.
 	"offer": func(w *world, l line) Decision {
 		return w.do(Offer{
 			By: actor(l.words[0]), From: l.words[1], To: l.words[2], Summary: l.opts["summary"],
 		})
 	},
 	"accept": func(w *world, l line) Decision {
-		w.activations = Activations{l.opts["elsewhere"]: w.moment.Now}
-		defer clear(w.activations)
-		return w.do(Accept{By: actor(l.words[0]), ID: l.words[1]})
+		return w.inProject(l, Accept{By: actor(l.words[0]), ID: l.words[1]})
+	},
+	"decline": func(w *world, l line) Decision {
+		return w.inProject(l, Decline{By: actor(l.words[0]), ID: l.words[1]})
 	},
 }
 
-// views set the scene or look at it, and decide nothing.
-var views = map[string]func(*world, line) []string{
-	"wait": func(w *world, l line) []string {
-		d, _ := time.ParseDuration(l.words[0])
-		w.moment.Now = w.moment.Now.Add(d)
-		return nil
-	},
-	// outage DURATION waits while nobody can use the database.
-	"outage": func(w *world, l line) []string {
-		d, _ := time.ParseDuration(l.words[0])
-		w.moment.Outages = append(w.moment.Outages, Outage{w.moment.Now, w.moment.Now.Add(d)})
-		w.moment.Now = w.moment.Now.Add(d)
-		return nil
-	},
-	// runner [NAME] moves to another replica, which without a name is draining.
-	"runner": func(w *world, l line) []string {
-		w.moment.Runner = strings.Join(l.words, "")
-		return nil
-	},
-	// prompt AGENT shows what a webhook reads, and dialogue AGENT what a chat model does. Both take history=BYTES.
-	"prompt": func(w *world, l line) (lines []string) {
-		p := w.prompt(l.words[0], cmp.Or(l.int("history"), 1<<20))
-		for _, u := range p.History {
-			lines = append(lines, fmt.Sprintf("history %s %s %q", u.Role, u.Agent, u.Text))
-		}
-		for _, field := range [][2]string{{"omitted", p.OmittedNote()}, {"language", p.Language}, {"note", p.Note}} {
-			if field[1] != "" {
-				lines = append(lines, field[0]+" "+field[1])
-			}
-		}
-		if v := p.Verdict; v != nil {
-			lines = append(lines, fmt.Sprintf("approved=%t by %s %q after %q", v.Approved, v.By, v.Comment.Body, p.Said))
-		}
-		for text := range strings.SplitSeq(p.Text, "\n") {
-			lines = append(lines, "| "+strings.ReplaceAll(text, "\r", `\r`))
-		}
-		return lines
-	},
-	"dialogue": func(w *world, l line) (lines []string) {
-		for _, said := range w.prompt(l.words[0], cmp.Or(l.int("history"), 1<<20)).Dialogue() {
-			lines = append(lines, fmt.Sprintf("%s %q", said.Role, said.Text))
-		}
-		return lines
-	},
-	"activities": func(w *world, _ line) []string {
-		var each []string
-		for _, q := range w.state.Queues {
-			each = append(each, fmt.Sprint(q.Agent, " ", q.Activity()))
-		}
-		return []string{strings.Join(each, ", ")}
-	},
-	// actions WHO lists what they may do, and why not the rest. reopening says what one would do with what is pending.
-	"actions": func(w *world, l line) (lines []string) {
-		for _, a := range (Outlook{State: w.state, Now: w.moment.Now, By: actor(l.words[0])}).Actions() {
-			lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(a.Name, " ", a.Agent, " ", a.Target)), " ")+": "+string(cmp.Or(a.Reason, "allowed")))
-		}
-		return lines
-	},
-	"reopening": func(w *world, _ line) []string {
-		return []string{fmt.Sprintf("%+v", Outlook{State: w.state, Now: w.moment.Now}.Derived().Reopening)}
-	},
-	"summary": func(w *world, _ line) []string {
-		s, due := Summarize(w.state, w.moment, Facts{}), "never"
-		if !s.Due.IsZero() {
-			due = "in " + s.Due.Sub(s.At).String()
-		}
-		return []string{fmt.Sprintf("due %s, runners %v, pending %d, waiting %t", due, s.Runners, s.Pending, !s.Oldest.IsZero())}
-	},
-	"fates": func(w *world, _ line) (lines []string) {
-		for _, e := range w.transcript() {
-			if f := e.Fate; f != nil {
-				lines = append(lines, fmt.Sprint(e.Payload.MessageID, " ", f.Phase)+
-					fields(chat.Payload{Position: f.Position, Turn: f.Turn, Reason: f.Reason}))
-			}
-		}
-		return lines
-	},
+func (w *world) inProject(l line, c Command) Decision {
+	w.activations = Activations{
+		l.opts["elsewhere"]: {ActiveAt: w.moment.Now},
+		l.opts["offered"]:   {OfferedAt: w.moment.Now, Offer: chat.Successor{Session: "other", Handoff: "handoff:9"}},
+	}
+	defer clear(w.activations)
+	return w.do(c)
 }

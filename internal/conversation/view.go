@@ -37,7 +37,7 @@ func (t *Turn) view() *chat.Turn {
 		return nil
 	}
 	v := &chat.Turn{
-		Number: t.Number, Seq: t.Seq, StartedAt: t.StartedAt, Messages: viewMessages(t.Messages), Run: t.Run,
+		Number: t.Number, Seq: t.Seq, StartedAt: t.StartedAt, Messages: viewMessages(t.Messages), Steps: t.Steps, Run: t.Run,
 		Waiting: t.Waiting, StoppedBy: t.StoppedBy, Approval: t.Approval, SuspendedAt: t.SuspendedAt, Ending: t.Ending.Ending,
 	}
 	if t.Continues != nil {

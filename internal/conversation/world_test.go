@@ -1,12 +1,20 @@
 package conversation_test
 
 import (
+	"slices"
 	"time"
 
 	"parley.dev/parley/api/chat"
 	. "parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/prompt"
 )
+
+// uploads are the files that every log has.
+var uploads = []chat.File{
+	{ID: "f1", Name: "shot.png", MediaType: "image/png", Size: 50_000},
+	{ID: "f2", Name: "notes.md", MediaType: "text/markdown", Size: 900},
+	{ID: "f3", Name: "build.zip", MediaType: "application/zip", Size: 1 << 20},
+}
 
 // A world is a log in memory, a clock, and the Session spec as it last stood.
 type world struct {
@@ -17,11 +25,13 @@ type world struct {
 	// pinged and activations are what the database would hold beside the log.
 	pinged      time.Time
 	activations Activations
+	// histories are kept between turns, as the engine does.
+	histories map[string]prompt.History
 }
 
 func newWorld() *world {
 	return &world{
-		state:  &State{},
+		state: &State{}, histories: map[string]prompt.History{},
 		moment: Moment{Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Runner: "r1"},
 		spec:   SessionSpec{Session: chat.SessionSettings{Name: "demo", UID: "s1", Generation: 1}, State: chat.Active},
 	}
@@ -29,6 +39,9 @@ func newWorld() *world {
 
 func (w *world) do(c Command) Decision {
 	d := Decide(w.state, w.moment, c, w.lookUp(NeedsOf(c, w.state)))
+	if d.State.ErasedSeq != w.state.ErasedSeq || d.State.ReplacedSeq != w.state.ReplacedSeq {
+		clear(w.histories)
+	}
 	w.log, w.state = append(w.log, d.Events...), d.State
 	return d
 }
@@ -37,14 +50,22 @@ func (w *world) request(by string) *Request { return &Request{By: chat.User(by),
 
 // lookUp finds in the log what a command declares, and nothing else.
 func (w *world) lookUp(n Needs) (f Facts) {
-	for _, e := range w.log {
-		if n.MessageID != "" && e.TextID() == n.MessageID {
-			f.MessageEvents = append(f.MessageEvents, e)
+	find := func(asked bool, match func(e *Event) bool) (found []Event) {
+		for i := 0; asked && i < len(w.log); i++ {
+			if match(&w.log[i]) {
+				found = append(found, w.log[i])
+			}
 		}
-		if e.Type == chat.TextErased && !n.ErasuresSince.IsZero() && !e.Time.Before(n.ErasuresSince) {
-			f.Erasures = append(f.Erasures, e)
-		}
+		return found
 	}
+	f.MessageEvents = find(n.MessageID != "", func(e *Event) bool { return e.TextID() == n.MessageID })
+	f.Erasures = find(!n.ErasuresSince.IsZero(), func(e *Event) bool { return e.Type == chat.TextErased && !e.Time.Before(n.ErasuresSince) })
+	f.Replaced = FindMessage(find(n.Replaced != "", func(e *Event) bool { return e.TextID() == n.Replaced }), "")
+	f.SinceReplaced = find(f.Replaced != nil, func(e *Event) bool { return e.Seq > f.Replaced.Seq && slices.Contains(ReplacingTypes, e.Type) })
+	if at := n.Step; at.Number > 0 {
+		f.Step = &find(true, func(e *Event) bool { return e.Type == chat.TurnStepped && e.Agent == at.Agent && e.Seq > at.TurnSeq })[at.Number-1]
+	}
+	f.Files = slices.DeleteFunc(slices.Clone(uploads), func(f chat.File) bool { return !slices.Contains(n.Files, f.ID) })
 	f.Message, f.Texts = FindMessage(f.MessageEvents, n.Origin), w.at(n.Texts)
 	if n.Activations {
 		f.Activations = w.activations
@@ -57,20 +78,40 @@ func (w *world) lookUp(n Needs) (f Facts) {
 
 func (w *world) at(seqs []int64) (events []Event) {
 	for _, seq := range seqs {
-		events = append(events, w.log[seq-1])
+		e, said := w.log[seq-1], ""
+		if steps := e.StepsOf(); steps.TextBytes > 0 {
+			for _, step := range w.log[steps.FirstSeq-1 : seq] {
+				if step.Type == chat.TurnStepped && step.Agent == e.Agent {
+					said += step.Text
+				}
+			}
+		}
+		e.Content = e.After(said)
+		events = append(events, e)
 	}
 	return events
 }
 
-func (w *world) prompt(agent string, historyBytes int) prompt.Prompt {
-	var history []prompt.Utterance
-	turn := w.state.Turn(agent)
-	for _, e := range w.log[:turn.Seq-1] {
-		for _, text := range w.at(prompt.HistoryTexts(&e)) {
-			history = append(history, prompt.NewUtterance(&text))
-		}
+func (w *world) prompt(agent string, r prompt.Request) prompt.Prompt {
+	q := w.state.Queue(agent)
+	p := prompt.New(q, w.at(prompt.MissingTexts(q)), r)
+	if p.HasHistory(r) {
+		w.histories[agent], _ = p.ReadHistory(w, w.histories[agent], r)
 	}
-	return prompt.New(w.state.Queue(agent), w.at(prompt.MissingTexts(turn))).WithHistory(history, historyBytes)
+	return p
+}
+
+func (w *world) Events(first, last int64) ([]Event, error) { return w.log[first-1 : last], nil }
+
+// Contents gives a few at a time, as a log may.
+func (w *world) Contents(seqs []int64, _ int) ([]Event, error) {
+	return w.at(seqs[:min(3, len(seqs))]), nil
+}
+
+// goBack loses the events after seq.
+func (w *world) goBack(seq int64) {
+	w.log, w.state = w.log[:seq], w.stateAt(seq)
+	clear(w.histories)
 }
 
 func (w *world) transcript() []chat.Entry {

@@ -47,7 +47,8 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 func rest(r *Reader) string {
 	var all strings.Builder
 	for from := r.offset; ; {
-		offset, text := r.Next()
+		f := r.Next()
+		offset, text := f.Offset, f.Text
 		if text == "" {
 			return all.String()
 		}

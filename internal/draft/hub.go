@@ -6,6 +6,7 @@
 package draft
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -17,6 +18,20 @@ import (
 
 // maxFragment bounds what a reader is handed at once.
 const maxFragment = 32 << 10
+
+// A draft's text has the reply and the reasoning in the order that they came. These two bytes, which
+// UTF-8 never has, mark where each starts, so that both travel as one text.
+const (
+	replyStarts     = 0xfe
+	reasoningStarts = 0xff
+)
+
+// A Fragment is a stretch of whole characters, and its offset in the reply or in the reasoning.
+type Fragment struct {
+	Text      string
+	Offset    int
+	Reasoning bool
+}
 
 // A Hub holds the drafts that this replica writes, and copies of those that it follows.
 type Hub struct {
@@ -36,6 +51,9 @@ type draft struct {
 	readers map[*Reader]struct{}
 	// local means that the run is, or was, this replica's, and writing that it has not ended.
 	local, writing bool
+	// inReasoning says how the text ends, and reasoningBytes how much of it is reasoning.
+	inReasoning    bool
+	reasoningBytes int
 	// stored is how much of the text Postgres is known to have, and offered that it may have any.
 	stored  int
 	offered bool
@@ -79,15 +97,32 @@ func (h *Hub) Open(ref eventlog.Ref, run int64) Writer {
 	return w
 }
 
-// Write adds a fragment. It never waits for a reader or for Postgres.
-func (w Writer) Write(fragment string) {
+// Write adds a fragment of the reply. It never waits for a reader or for Postgres.
+func (w Writer) Write(fragment string) { w.write(fragment, false) }
+
+// WriteReasoning is Write for a fragment of reasoning.
+func (w Writer) WriteReasoning(fragment string) { w.write(fragment, true) }
+
+func (w Writer) write(fragment string, reasoning bool) {
 	fragment = strings.ToValidUTF8(fragment, "\uFFFD")
 	w.hub.mu.Lock()
 	defer w.hub.mu.Unlock()
-	if d := w.draft; d.writing && len(d.text) < conversation.MaxReplyBytes {
-		d.text = append(d.text, fragment...)
-		d.wake()
+	d := w.draft
+	written, mark := len(d.text)-d.reasoningBytes, byte(replyStarts)
+	if reasoning {
+		written, mark = d.reasoningBytes, reasoningStarts
 	}
+	if !d.writing || written >= conversation.MaxReplyBytes {
+		return
+	}
+	if reasoning {
+		d.reasoningBytes += len(fragment)
+	}
+	if d.inReasoning != reasoning {
+		d.text, d.inReasoning = append(d.text, mark), reasoning
+	}
+	d.text = append(d.text, fragment...)
+	d.wake()
 }
 
 // Close ends the draft. Its text is dropped as soon as its readers have left, or at once if there is
@@ -110,11 +145,13 @@ func (w Writer) Close() {
 
 // A Reader reads the draft of one run from its start, at its own pace, wherever it is written.
 type Reader struct {
-	hub    *Hub
-	run    eventlog.Run
-	draft  *draft
-	grown  chan<- struct{}
-	offset int
+	hub   *Hub
+	run   eventlog.Run
+	draft *draft
+	grown chan<- struct{}
+	// offset is in the draft's text. reply and reasoning are how much of each lies before it.
+	offset, reply, reasoning int
+	inReasoning              bool
 }
 
 // Follow returns a reader, which the caller must Close. grown must have a buffer, and is signalled
@@ -130,20 +167,30 @@ func (h *Hub) Follow(ref eventlog.Ref, run int64, grown chan<- struct{}) *Reader
 	return r
 }
 
-// Next returns the next stretch of whole characters and its offset in bytes, or "" if there is none yet.
-func (r *Reader) Next() (offset int, text string) {
+// Next returns the next fragment, whose text is empty if there is none yet.
+func (r *Reader) Next() Fragment {
 	r.hub.mu.Lock()
 	rest := r.draft.text[min(r.offset, len(r.draft.text)):]
 	r.hub.mu.Unlock()
-
+	for ; len(rest) > 0 && rest[0] >= replyStarts; rest = rest[1:] {
+		r.offset, r.inReasoning = r.offset+1, rest[0] == reasoningStarts
+	}
 	n := min(len(rest), maxFragment)
+	if mark := slices.IndexFunc(rest[:n], func(b byte) bool { return b >= replyStarts }); mark >= 0 {
+		n = mark
+	}
 	for n < len(rest) && !utf8.RuneStart(rest[n]) {
 		n--
 	}
 	if r.offset += n; n < len(rest) {
 		r.wake()
 	}
-	return r.offset - n, string(rest[:n])
+	read := &r.reply
+	if r.inReasoning {
+		read = &r.reasoning
+	}
+	*read += n
+	return Fragment{string(rest[:n]), *read - n, r.inReasoning}
 }
 
 // Close stops following.

@@ -9,11 +9,12 @@ import (
 
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/prompt"
 )
 
 const (
 	// Rough sizes of things without their texts.
-	sessionBytes, queueBytes, eventBytes, utteranceBytes = 2 << 10, 1 << 10, 320, 96
+	sessionBytes, queueBytes, eventBytes = 2 << 10, 1 << 10, 320
 	// maxWaiters bounds the calls that wait for one session.
 	maxWaiters = 1024
 	// maxIdle is how long a session stays cached while nothing uses it.
@@ -39,7 +40,8 @@ type session struct {
 	// refused means that observers have been told that the log cannot be used.
 	refused bool
 	recent  recent
-	history history
+	// histories are by agent.
+	histories map[string]prompt.History
 
 	// The cache's lock guards the rest.
 	users     int
@@ -126,7 +128,10 @@ func (e *Engine) close(s *session) {
 }
 
 func (s *session) size() int {
-	n := sessionBytes + s.history.bytes + s.recent.size()
+	n := sessionBytes + s.recent.size()
+	for _, h := range s.histories {
+		n += h.Bytes()
+	}
 	if s.state == nil {
 		return n
 	}

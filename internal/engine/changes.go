@@ -50,11 +50,14 @@ func (e *Engine) advance(s *session, head eventlog.Head, state *conversation.Sta
 	}
 	s.head, s.state = head, state
 	s.seq.Store(head.Seq)
-	if before == nil || before.ErasedSeq != state.ErasedSeq || state.Seq == 0 {
-		s.recent, s.history = nil, history{}
+	if before == nil || rewritten(before, state) || state.Seq == 0 {
+		s.recent, s.histories = nil, nil
 	}
 
-	room := s.history.limit / recentShare
+	room := 0
+	for _, h := range s.histories {
+		room = max(room, h.Limit()/recentShare)
+	}
 	if followed := e.cache.wake(s.ref); followed {
 		room = max(room, recentBytes)
 	}

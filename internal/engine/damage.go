@@ -25,7 +25,7 @@ func (e *Engine) events(ctx context.Context, ref Ref, r eventlog.Range) ([]conve
 	}
 	var damage *chat.Refusal
 	for i := range events {
-		if textBytes += len(events[i].Text); damage == nil && events[i].Seq != first+int64(i) {
+		if textBytes += events[i].Bytes(); damage == nil && events[i].Seq != first+int64(i) {
 			damage = conversation.Damaged(first+int64(i), "is missing")
 		}
 	}
@@ -35,7 +35,15 @@ func (e *Engine) events(ctx context.Context, ref Ref, r eventlog.Range) ([]conve
 	if damage != nil {
 		return nil, e.unlessPurged(ctx, ref, damage)
 	}
-	return events, nil
+	if r.TextBytes == 0 {
+		return events, nil
+	}
+	if r.Backward { // so that it is the oldest that are left out
+		slices.Reverse(events)
+		defer func() { slices.Reverse(events) }()
+	}
+	events, err = e.withStepTexts(ctx, ref, events, r.TextBytes)
+	return events, err
 }
 
 // unlessPurged tells a hole in a log from a purge that is under way.

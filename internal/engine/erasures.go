@@ -73,11 +73,14 @@ func (e *Engine) blankRest(ctx context.Context, x eventlog.Erasure, epoch int64,
 // notifyForks records an erasure in the logs that it reached through forks, so that every replica
 // drops its copies of their texts too.
 func (e *Engine) notifyForks(ctx context.Context, x eventlog.Erasure) error {
-	relatives, err := e.store.Relatives(ctx, x.Ref, x.What.Seq)
+	relatives, err := e.store.Relatives(ctx, x.Ref, x.What.Seq, x.What.FirstSeq)
 	for _, other := range relatives {
 		reached := chat.Erasure{LogID: x.LogID}
-		if other.Shares {
+		if slices.Contains(other.Shared, x.What.Seq) {
 			reached.Seq = x.What.Seq
+		}
+		if slices.Contains(other.Shared, x.What.FirstSeq) {
+			reached.FirstSeq = x.What.FirstSeq
 		}
 		_, told := e.Do(ctx, other.Ref, conversation.Erase{Erasure: reached, By: x.By})
 		err = errors.Join(err, ignoreRefusal(told))

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/eventlog"
 )
 
 // lookUp reads what a command needs to know beyond the state.
@@ -16,6 +17,15 @@ func (e *Engine) lookUp(ctx context.Context, ref Ref, state *conversation.State,
 	if found := conversation.FindMessage(f.MessageEvents, n.Origin); found != nil {
 		f.Message, err = e.withText(ctx, ref, found.Seq)
 	}
+	if err == nil && n.Files != nil {
+		f.Files, err = e.store.Files(ctx, ref, n.Files...)
+	}
+	if err == nil && conversation.CouldBeID(n.Replaced) {
+		f.Replaced, f.SinceReplaced, err = e.since(ctx, ref, state, n.Replaced)
+	}
+	if err == nil && n.Step.Number > 0 {
+		f.Step, err = e.step(ctx, ref, n.Step)
+	}
 	if err == nil && !n.ErasuresSince.IsZero() {
 		f.Erasures, err = e.Erasures(ctx, ref, state, n.ErasuresSince)
 	}
@@ -26,6 +36,27 @@ func (e *Engine) lookUp(ctx context.Context, ref Ref, state *conversation.State,
 		f.LastPing, err = e.store.LastPing(ctx, ref)
 	}
 	return f, err
+}
+
+// since finds a message that is to be replaced, and what has happened after it.
+func (e *Engine) since(ctx context.Context, ref Ref, state *conversation.State, id string) (*conversation.Event, []conversation.Event, error) {
+	events, err := e.store.MessageEvents(ctx, ref, id, state.Seq)
+	message := conversation.FindMessage(events, "")
+	if message == nil {
+		return nil, nil, err
+	}
+	events, err = e.store.Events(ctx, ref, eventlog.Range{
+		First: message.Seq + 1, Last: state.Seq, Types: conversation.ReplacingTypes, Limit: conversation.MaxEventsSinceReplaced,
+	})
+	return message, events, err
+}
+
+func (e *Engine) step(ctx context.Context, ref Ref, at conversation.StepRef) (*conversation.Event, error) {
+	steps, err := e.store.Step(ctx, ref, at)
+	if len(steps) == 0 {
+		return nil, err
+	}
+	return &steps[0], nil
 }
 
 // Erasures returns those that a log has had since a time, as of state.

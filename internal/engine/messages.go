@@ -25,6 +25,9 @@ func (e *Engine) Send(ctx context.Context, ref Ref, c conversation.Send) (chat.E
 
 	message := d.Facts.Message
 	if message == nil {
+		message = conversation.FindMessage(d.Events, "")
+	}
+	if message == nil { // it was refused
 		message = &d.Events[0]
 	}
 	entry, err := e.entry(ctx, ref, d.State, message, d.Events)

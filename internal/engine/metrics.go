@@ -18,6 +18,18 @@ var (
 		Name: "parley_messages_accepted_total",
 		Help: "Messages accepted.",
 	})
+	replaced = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
+		Name: "parley_messages_replaced_total",
+		Help: "Delivered messages that were edited or regenerated.",
+	})
+	steps = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
+		Name: "parley_steps_total",
+		Help: "Steps recorded.",
+	})
+	historyChanges = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "parley_history_changes_total",
+		Help: "Changes to an agent's history, by event: history.summarized, or history.narrowed after a refusal.",
+	}, []string{"event"})
 	turnSeconds = promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
 		Name:    "parley_turn_duration_seconds",
 		Help:    "Time from a turn's start to its end, by outcome: Answered, or the reason why not.",
@@ -56,6 +68,13 @@ func countEvents(d conversation.Decision) {
 			if used = p.Usage; p.Turn > 0 {
 				ended(p.Reason)
 			}
+		case *conversation.TurnStepped:
+			used = p.Usage
+			steps.Inc()
+		case *conversation.HistorySummarized, *conversation.HistoryNarrowed:
+			historyChanges.WithLabelValues(string(e.Type)).Inc()
+		case *conversation.MessageReplaced:
+			replaced.Inc()
 		case *conversation.TurnSuspended:
 			used = p.Usage
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -40,18 +41,27 @@ func wire(events []conversation.Event) []chat.Event {
 	return flat
 }
 
-// Texts reads the events at some seqs, with their texts. The seqs must come from ref's own state.
+// Texts reads the events at some seqs, with their content. The seqs must come from ref's own state.
 func (e *Engine) Texts(ctx context.Context, ref Ref, seqs ...int64) ([]conversation.Event, error) {
 	if len(seqs) == 0 {
 		return nil, nil
 	}
-	events, err := e.store.Texts(ctx, ref, seqs, math.MaxInt)
-	for i := 0; err == nil && i < len(seqs); i++ {
-		if i == len(events) || events[i].Seq != seqs[i] {
-			err = e.unlessPurged(ctx, ref, conversation.Damaged(seqs[i], "is missing"))
-		}
+	return e.contents(ctx, ref, seqs, math.MaxInt)
+}
+
+// contents is Texts, but ends with the event that takes the content past bytes.
+func (e *Engine) contents(ctx context.Context, ref Ref, seqs []int64, bytes int) ([]conversation.Event, error) {
+	events, err := e.store.Texts(ctx, ref, seqs, bytes)
+	if err != nil {
+		return nil, err
 	}
-	return events, err
+	for i, room := 0, bytes; i < len(seqs) && room >= 0; i++ {
+		if i == len(events) || events[i].Seq != seqs[i] {
+			return nil, e.unlessPurged(ctx, ref, conversation.Damaged(seqs[i], "is missing"))
+		}
+		room -= events[i].Bytes()
+	}
+	return e.withStepTexts(ctx, ref, events, bytes)
 }
 
 func (e *Engine) withText(ctx context.Context, ref Ref, seq int64) (*conversation.Event, error) {
@@ -91,7 +101,7 @@ func (e *Engine) Transcript(ctx context.Context, ref Ref, before int64, limit in
 	for i := range events {
 		t.Add(events[i].Wire())
 	}
-	if err := e.settle(ctx, ref, t, last, state.Seq); err != nil {
+	if err := cmp.Or(e.dropReplaced(ctx, ref, t, last, state), e.settle(ctx, ref, t, last, state.Seq)); err != nil {
 		return Transcript{}, e.confirmDamage(ctx, ref, err)
 	}
 	page := Transcript{Entries: t.Entries, First: last - int64(len(events)) + 1, State: state}
@@ -103,9 +113,21 @@ func (e *Engine) Transcript(ctx context.Context, ref Ref, before int64, limit in
 		if err := e.presentText(ctx, ref, &t.Entries[i]); err != nil {
 			return Transcript{}, err
 		}
-		room -= len(t.Entries[i].Payload.Text)
+		room -= conversation.Body{Text: t.Entries[i].Payload.Text, Parts: t.Entries[i].Payload.Parts}.Bytes()
 	}
 	return page, nil
+}
+
+// dropReplaced takes from a transcript that ends at last what later events have replaced.
+func (e *Engine) dropReplaced(ctx context.Context, ref Ref, t *chat.Transcriber, last int64, state *conversation.State) error {
+	if state.ReplacedSeq <= last {
+		return nil
+	}
+	replacements, err := e.store.Replacements(ctx, ref, last)
+	for i := range replacements {
+		t.Drop(replacements[i].Wire())
+	}
+	return err
 }
 
 // settle reads on after a transcript's events until every fate is known.
@@ -122,14 +144,14 @@ func (e *Engine) settle(ctx context.Context, ref Ref, t *chat.Transcriber, after
 	return nil
 }
 
-// presentText gives a message that was edited its newest text.
+// presentText gives a message that was edited its newest content.
 func (e *Engine) presentText(ctx context.Context, ref Ref, m *chat.Entry) error {
 	if m.Fate == nil || m.Fate.EditSeq == 0 {
 		return nil
 	}
 	edit, err := e.withText(ctx, ref, m.Fate.EditSeq)
 	if err == nil {
-		m.Payload.Text, m.Payload.Erased = edit.Text, edit.Erased
+		edit.ShowIn(&m.Payload)
 	}
 	return err
 }

@@ -29,7 +29,7 @@ var _ = Describe("Reading", func() {
 		ref = one.session(ctx)
 	})
 	history := func(ctx context.Context, r replica, ref engine.Ref, bytes int) (texts []string) {
-		for _, u := range must(r.Prompt(ctx, ref, must(r.State(ctx, ref)), "po", bytes)).History {
+		for _, u := range must(r.Prompt(ctx, ref, must(r.State(ctx, ref)), "po", prompt.Request{HistoryBytes: bytes})).History {
 			texts = append(texts, u.Text)
 		}
 		return texts
@@ -49,20 +49,22 @@ var _ = Describe("Reading", func() {
 		Expect(json.Marshal(must(startDeaf(url).State(ctx, ref)))).To(MatchJSON(state))
 	})
 
-	It("gives the same newest history from a warm cache as from a cold one", func(ctx context.Context) {
-		const sixEntries = 6*(len("q100")+prompt.UtteranceOverhead) + 1
-		one.converse(ctx, ref, 1, 110)
-		must(one.Send(ctx, ref, message("first", "q111")))
-		Expect(history(ctx, one, ref, 1<<20)).To(HaveLen(220))
-		Expect(history(ctx, one, ref, sixEntries)).To(Equal([]string{"q108", "a108", "q109", "a109", "q110", "a110"}))
-
-		must(one.Send(ctx, ref, message("pending", "q112")))
-		one.reply(ctx, ref, "a111")
-		for _, r := range []replica{one, startDeaf(url)} {
-			Expect(history(ctx, r, ref, sixEntries)).To(Equal([]string{"q109", "a109", "q110", "a110", "q111", "a111"}))
-			prompt := must(r.Prompt(ctx, ref, must(r.State(ctx, ref)), "po", sixEntries))
-			Expect(prompt).To(And(HaveField("Text", "q112"), HaveField("Omitted", BeEquivalentTo(216))))
+	It("gives the same history from a warm cache as from a cold one, and moves its start seldom", func(ctx context.Context) {
+		const bytes = 2 << 10 // some 56 entries
+		request, starts := prompt.Request{HistoryBytes: bytes}, map[string]bool{}
+		one.converse(ctx, ref, 1, 100)
+		for i := 101; i <= 160; i++ {
+			must(one.Send(ctx, ref, message(fmt.Sprint("q", i), fmt.Sprint("q", i))))
+			p := must(one.Prompt(ctx, ref, must(one.State(ctx, ref)), "po", request))
+			Expect(p.Omitted + int64(len(p.History))).To(BeEquivalentTo(2 * (i - 1)))
+			Expect(len(p.History)).To(BeNumerically("~", 42, 15))
+			Expect(p.History[len(p.History)-1].Text).To(Equal(fmt.Sprint("a", i-1)))
+			if starts[p.History[0].Text] = true; i%10 == 0 {
+				Expect(startDeaf(url).Prompt(ctx, ref, must(one.State(ctx, ref)), "po", request)).To(Equal(p))
+			}
+			one.reply(ctx, ref, fmt.Sprint("a", i))
 		}
+		Expect(len(starts)).To(BeNumerically("<=", 7))
 	})
 
 	It("keeps its history true from turn to turn, and reads none that it wrote itself", func(ctx context.Context) {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"parley.dev/parley/internal/conversation"
-	"parley.dev/parley/internal/prompt"
 )
 
 // A log's end is kept in memory for followers, up to recentBytes, and for the next turn's history,
@@ -20,7 +19,7 @@ type recent []conversation.Event
 // with adds the log's next events, and keeps the newest that fit in room bytes. Without events, the
 // log has moved on in some other way, and nothing is kept.
 func (r recent) with(events []conversation.Event, room int) recent {
-	if room -= recent(events).size(); events == nil || room < 0 {
+	if room -= recent(events).size(); events == nil || room < 0 || slices.ContainsFunc(events, lacksStepTexts) {
 		return nil
 	}
 	for over := r.size() - room; over > 0; r = r[1:] {
@@ -31,7 +30,7 @@ func (r recent) with(events []conversation.Event, room int) recent {
 
 func (r recent) size() (n int) {
 	for i := range r {
-		n += eventBytes + len(r[i].Text)
+		n += eventBytes + r[i].Bytes()
 	}
 	return n
 }
@@ -42,22 +41,4 @@ func (r recent) at(seq int64) *conversation.Event {
 		return nil
 	}
 	return &r[seq-r[0].Seq]
-}
-
-// utterances returns what the events from first to last added to the history, if all of that is kept.
-func (r recent) utterances(first, last int64) (found []prompt.Utterance, whole bool) {
-	for seq := first; seq <= last; seq++ {
-		e := r.at(seq)
-		if e == nil {
-			return nil, false
-		}
-		for _, seq := range prompt.HistoryTexts(e) {
-			text := r.at(seq)
-			if text == nil {
-				return nil, false
-			}
-			found = append(found, prompt.NewUtterance(text))
-		}
-	}
-	return found, true
 }

@@ -13,7 +13,7 @@ const maxRefusedBytes = 8 << 20
 // mayStoreRefusal counts a refused message's text against its sender's share for the next minute.
 func (e *Engine) mayStoreRefusal(ref Ref, c conversation.Send) bool {
 	stored := e.refusedTexts.For(quota.Tenant{Namespace: ref.Namespace, Identity: c.Sender.Name})
-	if stored.Set(int64(len(c.Text))) != nil {
+	if stored.Set(int64(c.Bytes()+len(c.Metadata))) != nil {
 		return false
 	}
 	time.AfterFunc(time.Minute, stored.Release)

@@ -85,7 +85,7 @@ func newPendingAppend(a Append) (*pendingAppend, error) {
 	p := &pendingAppend{Append: a, log: log, done: make(chan error, 1)}
 	p.id = rand.Int64() | 1 //nolint:gosec // it need only differ from the head's other values
 	for i := range a.Events {
-		p.bytes += len(a.Events[i].Text)
+		p.bytes += a.Events[i].Bytes()
 	}
 	return p, nil
 }

@@ -141,9 +141,10 @@ func noteUnconfirmed(conn *pgconn.PgConn, n *pgconn.Notice) {
 
 // The SQLSTATE codes that Parley acts on.
 const (
-	guardFailed = "PY001"
-	diskFull    = "53100"
-	readOnly    = "25006"
+	guardFailed         = "PY001"
+	diskFull            = "53100"
+	readOnly            = "25006"
+	foreignKeyViolation = "23503"
 )
 
 func sqlState(err error) string {

@@ -26,9 +26,14 @@ func (p *pendingAppend) queueAfter(t *transaction, o Options) {
 	queue := func(sql string, args ...any) { t.queue(sql, append([]any{p.log, p.id}, args...)...) }
 	session := p.State.Session
 	for i := range p.Events {
-		switch e := &p.Events[i]; e.Type {
+		e := &p.Events[i]
+		for _, f := range e.Files() {
+			queue(addFileRef, f.ID, e.Seq)
+		}
+		switch e.Type {
 		case chat.SessionForked:
 			queue(copyEvents, p.fork().LogID, p.fork().Seq)
+			queue(copyFileRefs, p.fork().LogID, p.fork().Seq)
 			queue(addCheckpoint, e.Seq/CheckpointSpan, e.Seq, conversation.StateVersion, t.json(p.State))
 			fallthrough
 		case chat.SessionActivated, chat.SessionAdopted:
@@ -42,8 +47,15 @@ func (p *pendingAppend) queueAfter(t *transaction, o Options) {
 			if session.Project != "" {
 				queue(recordActivation, e.Agent, e.Time)
 			}
+		case chat.HandoffOffered:
+			if session.Project != "" {
+				queue(recordOffer, e.Agent, e.Time, e.TextID())
+			}
 		case chat.TextErased:
 			queue(dropEndedDrafts, openRuns(p.State))
+			if first := e.Payload.(*conversation.TextErased).Erasure.FirstSeq; first > 0 {
+				queue(blankSummaries, conversation.TypeKey(chat.HistorySummarized), first)
+			}
 		default:
 		}
 	}

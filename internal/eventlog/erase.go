@@ -64,13 +64,19 @@ func (s *Store) Blank(ctx context.Context, x Erasure, after, last int64) error {
 }
 
 // FinishErasure forgets an erasure that every log it reached has on record. The checkpoints that hold
-// what an agent wrote in the erased event go too, and the next load makes them again.
+// what an agent wrote in the erased event go too, and the next load makes them again. So do the files
+// that only erased events named.
 func (s *Store) FinishErasure(ctx context.Context, x Erasure) error {
 	var b pgx.Batch
 	b.Queue(lockTexts, x.Namespace)
 	b.Queue(deleteErasedCheckpoints, x.LogID, x.What.Seq, string(agentDetails))
 	b.Queue(deleteErasure, x.ID)
-	return s.in(x.Namespace).slow().confirmed().run(ctx, &b)
+	var released []FileRef
+	collect(&b, &released, pgx.RowToStructByPos[FileRef], releaseErasedFiles, x.LogID, x.Namespace)
+	if err := s.in(x.Namespace).slow().confirmed().run(ctx, &b); err != nil {
+		return err
+	}
+	return s.collectFiles(ctx, released)
 }
 
 // agentDetails is [conversation.AgentDetails] as JSON.
@@ -84,7 +90,11 @@ func blanking(x chat.Erasure, after, last int64) (sql string, args []any) {
 	case x.Sender != nil:
 		return blankSender, []any{after, last, x.Sender.Kind, x.Sender.Name, x.Sender.OnBehalfOf}
 	}
-	return blankEvent, []any{x.Seq}
+	first := x.Seq
+	if x.WithSteps {
+		first = x.FirstSeq
+	}
+	return blankEvent, []any{x.Seq, first, chat.TurnStepped}
 }
 
 // SendersNear lists a few of the users who wrote in a log, those whose names are most like this one

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/conversation"
 )
 
@@ -39,25 +40,37 @@ func (s *Store) OpenLogs(ctx context.Context, afterLogID string, limit int) ([]R
 // A Relative is a log that has events in common with another, through forks.
 type Relative struct {
 	Ref
-	// Shares says whether the event asked about is one of them.
-	Shares bool
+	// Shared are those of the events asked about that it has too.
+	Shared []int64
 }
 
-// Relatives lists a log's relatives, and which of them have its event at seq.
-func (s *Store) Relatives(ctx context.Context, ref Ref, seq int64) ([]Relative, error) {
-	return s.in(ref.Namespace).query(ctx, pgx.RowToStructByPos[Relative], selectRelatives, ref.LogID, seq)
+// Relatives lists a log's relatives, and which of its events at some seqs they have. It waits for the forks under way.
+func (s *Store) Relatives(ctx context.Context, ref Ref, seqs ...int64) (relatives []Relative, _ error) {
+	var b pgx.Batch
+	b.Queue(lockTexts, ref.Namespace)
+	collect(&b, &relatives, pgx.RowToStructByPos[Relative], selectRelatives, ref.LogID, seqs)
+	err := s.in(ref.Namespace).slow().run(ctx, &b)
+	return relatives, err
 }
 
-// Activations says when agents became active in a project's other sessions.
+// Activations says when agents last became active, and last had an offer, in a project's other sessions.
 func (s *Store) Activations(ctx context.Context, ref Ref, project string, agents []string) (conversation.Activations, error) {
 	type activation struct {
 		Agent string
 		Time  time.Time
+		// Handoff is empty if the agent became active.
+		Handoff, Session string
 	}
 	rows, err := s.in(ref.Namespace).confirmed().query(ctx, pgx.RowToStructByPos[activation], selectActivations, ref.Namespace, project, ref.LogID, agents)
 	activations := conversation.Activations{}
 	for _, a := range rows {
-		activations[a.Agent] = a.Time
+		last := activations[a.Agent]
+		if a.Handoff == "" {
+			last.ActiveAt = a.Time
+		} else {
+			last.OfferedAt, last.Offer = a.Time, chat.Successor{Session: a.Session, Handoff: a.Handoff}
+		}
+		activations[a.Agent] = last
 	}
 	return activations, err
 }

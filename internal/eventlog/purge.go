@@ -42,8 +42,13 @@ func (s *Store) DeletePurged(ctx context.Context, ref Ref) error {
 
 	var b pgx.Batch
 	b.Queue(lockTexts, ref.Namespace)
+	var released []FileRef
+	collect(&b, &released, pgx.RowToStructByPos[FileRef], releasePurgedFiles, ref.LogID, ref.Namespace)
 	b.Queue(finishPurge, ref.LogID)
-	return client.run(ctx, &b)
+	if err := client.run(ctx, &b); err != nil {
+		return err
+	}
+	return s.collectFiles(ctx, released)
 }
 
 // Purging lists the purged logs that still have rows to delete.

@@ -66,13 +66,15 @@ type Range struct {
 	Backward bool
 	// TextBytes ends the read with the event that takes the texts past it. 0 reads no texts.
 	TextBytes int
+	// Limit, if set, bounds a read without texts.
+	Limit int
 }
 
 // Events reads a range of a log.
 func (s *Store) Events(ctx context.Context, ref Ref, r Range) ([]conversation.Event, error) {
-	sql, args := selectEvents, []any{ref.LogID, r.First, r.Last, r.Types}
+	sql, args := selectEvents, []any{ref.LogID, r.First, r.Last, r.Types, r.Limit}
 	if r.TextBytes > 0 {
-		sql, args = selectEventsWithTexts, append(args, r.TextBytes)
+		sql, args[len(args)-1] = selectEventsWithTexts, r.TextBytes
 	}
 	if r.Backward {
 		sql = strings.ReplaceAll(sql, "seq ASC", "seq DESC")
@@ -83,6 +85,28 @@ func (s *Store) Events(ctx context.Context, ref Ref, r Range) ([]conversation.Ev
 // Texts reads events in the order given, with their texts, ending with the one that takes those past bytes.
 func (s *Store) Texts(ctx context.Context, ref Ref, seqs []int64, bytes int) ([]conversation.Event, error) {
 	return s.in(ref.Namespace).query(ctx, scanEvent, selectTexts, ref.LogID, seqs, bytes)
+}
+
+// StepTexts reads, for each of some events, the joined text of the steps that led to it.
+func (s *Store) StepTexts(ctx context.Context, ref Ref, endings []*conversation.Event) ([][]byte, error) {
+	var (
+		firsts, lasts []int64
+		agents        []string
+	)
+	for _, e := range endings {
+		firsts, lasts, agents = append(firsts, e.StepsOf().FirstSeq), append(lasts, e.Seq), append(agents, e.Agent)
+	}
+	return s.in(ref.Namespace).query(ctx, pgx.RowTo[[]byte], selectStepTexts, ref.LogID, firsts, lasts, agents, chat.TurnStepped)
+}
+
+// Step reads one step of a turn, with its content.
+func (s *Store) Step(ctx context.Context, ref Ref, at conversation.StepRef) ([]conversation.Event, error) {
+	return s.in(ref.Namespace).query(ctx, scanEvent, selectStep, ref.LogID, at.TurnSeq, chat.TurnStepped, at.Agent, at.Number-1)
+}
+
+// Replacements reads those after a seq that reach back to it or further.
+func (s *Store) Replacements(ctx context.Context, ref Ref, seq int64) ([]conversation.Event, error) {
+	return s.in(ref.Namespace).query(ctx, scanEvent, selectReplacements, ref.LogID, seq, conversation.TypeKey(chat.MessageReplaced))
 }
 
 // Erasures reads the erasures made from a time on, the newest of which is at last. It looks at no

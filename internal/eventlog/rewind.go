@@ -15,7 +15,7 @@ import (
 
 const (
 	// format is that of the tables. Raising it, here and in a migration, stops older replicas.
-	format = 2
+	format = 3
 	// peerGrace is how long a replica holds back on a new server, in which the others can find that
 	// it has lost their writes. It is two polls.
 	peerGrace   = 2 * pollInterval

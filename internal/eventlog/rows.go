@@ -34,19 +34,19 @@ func (r *appendRows) encode(batch []*pendingAppend) error {
 			}
 			r.events.row().uuid(p.log).bigint(e.Seq).bigint(p.id).time(e.Time).text(string(e.Type)).text(e.Agent).
 				text(string(e.Actor.Kind)).text(e.Actor.Name).text(e.Actor.OnBehalfOf).
-				text(e.TextID()).text(string(payload)).bytea(e.Text)
+				text(e.Key()).text(string(payload)).bytea(e.Text).bytea(e.Structure)
 		}
 	}
 	return nil
 }
 
 func scanEvent(row pgx.CollectableRow) (e conversation.Event, _ error) {
-	var payload, body pgtype.DriverBytes
+	var payload, body, structure pgtype.DriverBytes
 	if err := row.Scan(&e.Seq, &e.Time, &e.Erased, (*string)(&e.Type), &e.Agent,
-		(*string)(&e.Actor.Kind), &e.Actor.Name, &e.Actor.OnBehalfOf, &payload, &body); err != nil {
+		(*string)(&e.Actor.Kind), &e.Actor.Name, &e.Actor.OnBehalfOf, &payload, &body, &structure); err != nil {
 		return e, err
 	}
-	e.Time, e.Text = e.Time.UTC(), string(body)
+	e.Time, e.Text, e.Structure = e.Time.UTC(), string(body), string(structure)
 	err := e.Decode(payload)
 	return e, err
 }

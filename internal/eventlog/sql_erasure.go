@@ -3,14 +3,20 @@ package eventlog
 // Statements that erase texts and purge logs.
 const (
 	// These erase some events of the log $1, and their copies. $2 is agentDetails.
-	blankEvent  = blankWhere + `seq = $3` + andCopies
-	blankSender = blankWhere + `seq > $3 AND seq <= $4 AND body IS NOT NULL
+	blankEvent = blankWhere + `seq BETWEEN $4 AND $3
+		AND (seq = $3 OR type = $5 AND agent = (SELECT agent FROM parley.events WHERE log = $1 AND seq = $3))` + andCopies
+	blankSender = blankWhere + `seq > $3 AND seq <= $4 AND (body IS NOT NULL OR structure IS NOT NULL)
 		AND (actor_kind, actor, on_behalf_of) = ($5, $6, $7) AND $2::jsonb -> type IS NULL` + andCopies
-	blankMessage = blankWhere + `message_id IS NOT NULL AND parley.message_key(log, message_id) = parley.message_key($1, $3)
-		AND message_id = $3 AND seq + 0 <= $4` + andCopies
+	blankMessage = blankWhere + withKey + ` AND seq + 0 <= $4` + andCopies
+
+	// blankSummaries goes with the event that records an erasure, after which no summary of what it took is stored.
+	blankSummaries = `
+		WITH keyed AS MATERIALIZED (SELECT log, seq, payload FROM parley.events WHERE` + withKey + ` AND NOT erased)
+		UPDATE parley.events e SET body = NULL, erased = true FROM keyed
+		WHERE keyed.log = $1 AND (e.log, e.seq) = (keyed.log, keyed.seq) AND (keyed.payload::json ->> 'firstSeq')::bigint > $4 AND` + ifWon
 
 	blankWhere = `
-		UPDATE parley.events e SET body = NULL, erased = true, payload = CASE WHEN $2::jsonb -> e.type IS NULL THEN e.payload
+		UPDATE parley.events e SET body = NULL, structure = NULL, erased = true, payload = CASE WHEN $2::jsonb -> e.type IS NULL THEN e.payload
 			ELSE (replace(e.payload, '\u0000', '\u0020')::jsonb #- ARRAY(SELECT jsonb_array_elements_text($2::jsonb -> e.type)))::text END
 		FROM (
 			WITH copies AS (
@@ -48,7 +54,7 @@ const (
 	selectSendersNear = `
 		SELECT actor_kind, actor, on_behalf_of
 		FROM (SELECT DISTINCT actor_kind, actor, on_behalf_of FROM parley.events
-		      WHERE log = $1 AND actor_kind = $2 AND (body IS NOT NULL OR erased)) senders,
+		      WHERE log = $1 AND actor_kind = $2 AND (body IS NOT NULL OR structure IS NOT NULL OR erased)) senders,
 		     concat_ws('/', actor, nullif(on_behalf_of, '')) AS name
 		ORDER BY name <> $3, strpos(lower(name), lower($3)) = 0, strpos(lower(name), lower($4)) = 0, name
 		LIMIT $5`

@@ -15,15 +15,16 @@ const (
 		WHERE closed_at IS NULL AND purged_at IS NULL AND NOT orphaned AND ($1 = '' OR id > nullif($1, '')::uuid)
 		ORDER BY id LIMIT $2`
 	selectRelatives = `
-		SELECT namespace, id::text, EXISTS (
-			SELECT FROM parley.events own JOIN parley.events theirs USING (seq, append_id)
-			WHERE seq = $2 AND own.log = $1 AND theirs.log = kin.id)
+		SELECT namespace, id::text, ARRAY(
+			SELECT seq FROM parley.events own JOIN parley.events theirs USING (seq, append_id)
+			WHERE seq = ANY($2) AND own.log = $1 AND theirs.log = kin.id)
 		FROM parley.logs kin
 		WHERE lineage = (SELECT lineage FROM parley.logs WHERE id = $1) AND id <> $1 AND purged_at IS NULL`
 	selectActivations = `
-		SELECT a.agent, max(a.time) FROM parley.logs l JOIN parley.activations a ON a.log = l.id
+		SELECT DISTINCT ON (a.agent, a.handoff = '') a.agent, a.time, a.handoff, l.session
+		FROM parley.logs l JOIN (SELECT log, agent, time, '' AS handoff FROM parley.activations UNION ALL TABLE parley.offers) a ON a.log = l.id
 		WHERE l.namespace = $1 AND l.project = $2 AND l.id <> $3 AND NOT l.orphaned AND a.agent = ANY($4)
-		GROUP BY a.agent`
+		ORDER BY a.agent, a.handoff = '', a.time DESC`
 
 	selectDue = `
 		SELECT namespace, id::text FROM parley.logs

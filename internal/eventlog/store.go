@@ -74,6 +74,8 @@ type Store struct {
 	health  health
 	rewinds rewinds
 	clock   atomic.Pointer[clock]
+
+	signingKey atomic.Pointer[signingKey]
 }
 
 // New makes a Store without connecting. A wrong URL is reported like an outage, by Available.

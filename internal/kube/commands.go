@@ -3,7 +3,10 @@
 package kube
 
 import (
+	"cmp"
 	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
@@ -77,13 +80,26 @@ func Configure(s *v1alpha1.Session, q *v1alpha1.AgentQueue, b *v1alpha1.AgentBac
 	return conversation.Configure{SessionUID: string(s.UID), Agent: q.Spec.Agent, Settings: settings}
 }
 
+// Body is a Message's content.
+func Body(m *v1alpha1.Message) conversation.Body {
+	raw := func(j *apiextensionsv1.JSON) []byte { return cmp.Or(j, &apiextensionsv1.JSON{}).Raw }
+	b := conversation.Body{Text: m.Spec.Text, Metadata: raw(m.Spec.Metadata)}
+	for _, p := range m.Spec.Parts {
+		b.Parts = append(b.Parts, chat.Part{
+			Type: chat.PartType(p.Type), Text: p.Text, Name: p.Name, MediaType: p.MediaType, FileID: p.FileID, URL: p.URL, Data: raw(p.Data),
+		})
+	}
+	return b
+}
+
 // Send says what a Message says. It is for the log that the Message's stamp names, and no other.
 func Send(m *v1alpha1.Message) conversation.Send {
 	return conversation.Send{
 		ID:        m.Name,
 		Agent:     m.Spec.Agent,
 		Sender:    chat.User(m.Spec.Sender),
-		Text:      m.Spec.Text,
+		Body:      Body(m),
+		Replaces:  m.Spec.Replaces,
 		Language:  m.Spec.Language,
 		Command:   m.Spec.Command,
 		Interrupt: m.Spec.Interrupt,

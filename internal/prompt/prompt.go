@@ -4,7 +4,9 @@ package prompt
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,8 +23,13 @@ const staleAfter = 10 * time.Minute
 type Prompt struct {
 	Agent string
 	Turn  int
-	// Text is the turn as one text: a single message as it is, or several laid out as a list.
-	Text     string
+	// Seq is the event that started the turn. NextStep is the number of its next step.
+	Seq      int64
+	NextStep int
+	// Continues is the turn, cut short, that this one takes up, or 0.
+	Continues int
+	// Content is the turn as a whole: a single message as it is, or several laid out as a list.
+	Content
 	Language string
 	Command  string
 	// Note is what the agent should know beyond Text, such as how old a message is. Often empty.
@@ -30,8 +37,13 @@ type Prompt struct {
 	Messages []Message
 
 	// History is oldest first. Omitted counts the older entries that were left out.
-	History []Utterance
+	History []*Utterance
 	Omitted int64
+	// Summary, if set, stands for what came before History. Unsummarized is what lies between the two.
+	Summary      *Utterance
+	Unsummarized []*Utterance
+	// LeftOut is what the agent's backend is known to refuse.
+	LeftOut chat.LeftOut
 
 	// Verdict is set when a suspended turn resumes. The body of its comment is filled in.
 	Verdict *conversation.Verdict
@@ -43,13 +55,21 @@ type Prompt struct {
 // A Message is one of the messages that a turn reads.
 type Message struct {
 	ID     string
+	Seq    int64
 	Sender string
 	SentAt time.Time
-	Text   string
+	Content
+	Metadata json.RawMessage
+	// Replaces is the id of the message whose place it takes, if any.
+	Replaces string
 }
 
 // MissingTexts lists the events that [New] needs, because the state has no copy of their text.
-func MissingTexts(t *conversation.Turn) (seqs []int64) {
+func MissingTexts(q *conversation.Queue) (seqs []int64) {
+	t := q.Turn
+	if q.Summary.Seq > 0 {
+		seqs = append(seqs, q.Summary.Seq)
+	}
 	for i := range t.Messages {
 		if text := t.Messages[i].Text; text.Body == "" {
 			seqs = append(seqs, text.Seq)
@@ -72,24 +92,33 @@ func answerSeqs(e *conversation.Ending) []int64 {
 	return []int64{e.Seq}
 }
 
-// New makes the prompt for a queue's open turn, from the events that [MissingTexts] named.
-func New(q *conversation.Queue, texts []conversation.Event) Prompt {
-	body := func(t conversation.Text) string {
+// New makes the prompt for a queue's open turn, from the events that [MissingTexts] named. It has no history yet.
+func New(q *conversation.Queue, texts []conversation.Event, r Request) Prompt {
+	content := func(t conversation.Text) conversation.Content {
 		if i := slices.IndexFunc(texts, func(e conversation.Event) bool { return e.Seq == t.Seq }); i >= 0 {
-			return texts[i].Readable()
+			return texts[i].Content
 		}
-		return t.Body
+		return conversation.Content{Text: t.Body}
 	}
+	body := func(t conversation.Text) string { return content(t).Readable() }
 	t := q.Turn
 	newest := t.Messages[len(t.Messages)-1]
 	p := Prompt{
 		Agent: q.Agent, Turn: t.Number, Language: newest.Language, Command: newest.Command, Remote: q.Remote,
 		Messages: make([]Message, len(t.Messages)), Omitted: t.HistoryLength,
+		Seq: t.Seq, NextStep: t.Steps + 1, LeftOut: q.LeftOut,
+	}
+	if p.LeftOut.Backend != r.Backend {
+		p.LeftOut = chat.LeftOut{Backend: r.Backend}
 	}
 	for i, m := range t.Messages {
-		p.Messages[i] = Message{m.ID, m.Sender.String(), m.SentAt, body(m.Text)}
+		said := content(m.Text)
+		p.Messages[i] = Message{m.ID, m.Seq, m.Sender.String(), m.SentAt, readContent(said, false), said.Body().Metadata, m.Replaces}
 	}
-	p.Text, p.Note = merge(p.Messages, t.StartedAt)
+	if summary := content(conversation.Text{Seq: q.Summary.Seq}); summary.Text != "" && r.HistoryBytes > 0 {
+		p.Summary = newSummary(q.Agent, summary.Text, q.Summary.ThroughSeq, q.Summary.FirstSeq)
+	}
+	p.Content, p.Note = merge(p.Messages, t.StartedAt)
 
 	if t.Continues != nil {
 		var said []string
@@ -98,8 +127,10 @@ func New(q *conversation.Queue, texts []conversation.Event) Prompt {
 				said = append(said, text)
 			}
 		}
-		p.Text = continuation(t.Continues, p.Text, strings.Join(said, "\n\n"))
+		p.Continues = t.Continues.Turn
+		p.Content = Content{Text: continuation(t.Continues, p.Text, strings.Join(said, "\n\n"))}.with(p.attachments())
 	}
+	p.limitFileText()
 	if t.Verdict != nil {
 		p.Verdict = new(*t.Verdict)
 		p.Verdict.Comment.Body, p.Said = body(t.Verdict.Comment), body(conversation.Text{Seq: t.SuspendedSeq})
@@ -107,23 +138,40 @@ func New(q *conversation.Queue, texts []conversation.Event) Prompt {
 	return p
 }
 
-// WithHistory returns the prompt with the newest part of a history that fits in a number of bytes.
-// Called again with fewer bytes, it trims.
-func (p Prompt) WithHistory(history []Utterance, bytes int) Prompt {
-	all := p.Omitted + int64(len(p.History))
-	p.History = Newest(history, bytes)
-	p.Omitted = all - int64(len(p.History))
-	return p
+// limitFileText has the turn's text files share what a model is sent of them.
+func (p *Prompt) limitFileText() {
+	const maxTurnFileText = 4 * MaxFileText
+	total := 0
+	for _, f := range p.Files {
+		if f.IsText() {
+			total += f.Bytes
+		}
+	}
+	if total <= maxTurnFileText {
+		return
+	}
+	p.Files = maps.Clone(p.Files)
+	for id, f := range p.Files {
+		if f.IsText() {
+			f.Bytes = min(f.Bytes, maxTurnFileText/len(p.Files))
+			p.Files[id] = f
+		}
+	}
 }
 
-// Bytes is the size of the prompt's texts.
+// HasFiles reports whether the turn or its history names any upload.
+func (p *Prompt) HasFiles() bool {
+	return len(p.Files) > 0 || slices.ContainsFunc(p.History, func(u *Utterance) bool { return len(u.Files) > 0 })
+}
+
+// Bytes is about how much memory the prompt takes, with the text files that a model is sent.
 func (p Prompt) Bytes() int {
-	n := len(p.Text) + len(p.Said)
+	n := p.Content.Bytes() + len(p.Said) + totalBytes(p.History) + totalBytes(p.Unsummarized)
 	for _, m := range p.Messages {
-		n += len(m.Text)
+		n += m.Bytes() + len(m.Metadata)
 	}
-	for _, u := range p.History {
-		n += u.Bytes()
+	if p.Summary != nil {
+		n += p.Summary.Bytes()
 	}
 	return n
 }
@@ -138,12 +186,14 @@ func (p Prompt) OmittedNote() string {
 
 // merge lays messages out as one text. Every line that a sender wrote is quoted, so that none can
 // pose as the heading of another entry.
-func merge(messages []Message, now time.Time) (text, note string) {
+func merge(messages []Message, now time.Time) (all Content, note string) {
 	if len(messages) == 1 {
 		if age := age(messages[0], now); age != "" {
 			note = "This message was " + age + "."
 		}
-		return messages[0].Text, note
+		all = messages[0].Content
+		all.Text = cmp.Or(all.Text, all.described())
+		return all, note
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "%d messages were sent, oldest first. Answer them together.", len(messages))
@@ -152,9 +202,10 @@ func merge(messages []Message, now time.Time) (text, note string) {
 		if age := age(m, now); age != "" {
 			b.WriteString(", " + age)
 		}
-		b.WriteString(":\n" + quote(m.Text))
+		b.WriteString(":\n" + quote(m.described()))
+		all = all.with(m.attachments())
 	}
-	return b.String(), ""
+	return Content{Text: b.String()}.with(all), ""
 }
 
 func age(m Message, now time.Time) string {

@@ -22,7 +22,7 @@ const (
 // A Target is what a call is about, in RBAC's terms.
 type Target struct {
 	Namespace, Resource, Name string
-	// Item is the id of a message or a handoff, for the use cases that act on one.
+	// Item is the id of a message, a handoff or a file, for the use cases that act on one.
 	Item string
 }
 

@@ -47,8 +47,8 @@ type run struct {
 
 // A Batch is what a follower gets next: events, and then fragments. It may be empty.
 type Batch struct {
-	Events []chat.Event
-	Deltas []chat.Delta
+	Events            []chat.Event
+	Deltas, Reasoning []chat.Delta
 }
 
 func (c *Call) follow(ctx context.Context, at Cursor) (*Stream, error) {
@@ -86,7 +86,7 @@ func (s *Stream) Batches(ctx context.Context) iter.Seq[Batch] {
 			case <-ctx.Done():
 				return
 			}
-			if batch.Deltas = s.deltas(); !ok || !yield(batch) {
+			if s.addFragments(&batch); !ok || !yield(batch) {
 				return
 			}
 		}
@@ -145,15 +145,19 @@ func (s *Stream) track(state *conversation.State) {
 	}
 }
 
-// deltas takes one stretch of each draft, so that a long one holds up neither events nor the others.
-func (s *Stream) deltas() (deltas []chat.Delta) {
+// addFragments takes one stretch of each draft, so that a long one holds up neither events nor the others.
+func (s *Stream) addFragments(batch *Batch) {
 	if s.lagging {
-		return nil
+		return
 	}
 	for seq, r := range s.runs {
-		if offset, text := r.draft.Next(); text != "" {
-			deltas = append(deltas, chat.Delta{Agent: r.agent, Turn: r.turn, Run: seq, Offset: offset, Text: text})
+		f := r.draft.Next()
+		switch d := (chat.Delta{Agent: r.agent, Turn: r.turn, Run: seq, Offset: f.Offset, Text: f.Text}); {
+		case f.Text == "":
+		case f.Reasoning:
+			batch.Reasoning = append(batch.Reasoning, d)
+		default:
+			batch.Deltas = append(batch.Deltas, d)
 		}
 	}
-	return deltas
 }

@@ -28,6 +28,8 @@ const (
 
 	workTimeout     = 20 * time.Second
 	wholeLogTimeout = 10 * time.Minute
+	// transferTimeout is far more than a file needs. What ends a stalled one is the lack of progress.
+	transferTimeout = 6 * time.Hour
 )
 
 // Hold sets the call's memory to cover a buffer, or fails at once.
@@ -47,10 +49,15 @@ func (c *Call) Hold(buffer int) error {
 
 // holdPage waits for room to read a page in.
 func (c *Call) holdPage(ctx context.Context, maxWait time.Duration) error {
-	if err := c.Memory.WaitAtMost(ctx, callBytes+pageBytes, maxWait); err != nil {
+	return c.await(ctx, pageBytes, maxWait)
+}
+
+// await is Hold, but waits for a while.
+func (c *Call) await(ctx context.Context, buffer int, maxWait time.Duration) error {
+	if err := c.Memory.WaitAtMost(ctx, int64(callBytes+buffer), maxWait); err != nil {
 		return err
 	}
-	c.buffered = pageBytes
+	c.buffered = buffer
 	return nil
 }
 

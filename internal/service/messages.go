@@ -14,7 +14,8 @@ func (c *Call) send(ctx context.Context, r chat.SendRequest) (*chat.Receipt, err
 	}
 	send := conversation.Send{
 		ID: r.ID, Agent: r.Agent, Sender: c.actor(r.OnBehalfOf),
-		Text: r.Text, Language: r.Language, Command: r.Command, Interrupt: r.Interrupt,
+		Text: r.Text, Parts: r.Parts, Metadata: r.Metadata,
+		Language: r.Language, Command: r.Command, Interrupt: r.Interrupt, Replaces: r.Replaces,
 	}
 	if bad := send.Check(); bad != nil {
 		return nil, bad
@@ -46,10 +47,11 @@ func (c *Call) message(ctx context.Context, _ None) (*chat.Entry, error) {
 }
 
 func (c *Call) edit(ctx context.Context, r chat.EditRequest) (*chat.Entry, error) {
-	if bad := conversation.CheckText("text", r.Text); bad != nil {
+	body := conversation.Body{Text: r.Text, Parts: r.Parts, Metadata: r.Metadata}
+	if bad := body.CheckMessage(); bad != nil {
 		return nil, bad
 	}
-	return c.change(ctx, conversation.Edit{ID: c.Item, By: c.actor(r.OnBehalfOf), Text: r.Text})
+	return c.change(ctx, conversation.Edit{ID: c.Item, By: c.actor(r.OnBehalfOf), Body: body})
 }
 
 func (c *Call) cancel(ctx context.Context, onBehalfOf string) (*chat.Entry, error) {

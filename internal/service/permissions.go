@@ -24,6 +24,7 @@ var (
 	mayContinue       = Permission{"create", "continue"}
 	mayDecide         = Permission{"create", "decision"}
 	mayHandOff        = Permission{"create", "handoffs"}
+	mayUpload         = Permission{"create", "files"}
 	mayPing           = Permission{"create", "heartbeat"}
 	mayErase          = Permission{"create", "erasures"}
 	mayReadLog        = Permission{"get", "log"}
@@ -67,6 +68,8 @@ func (c *Call) requirements() map[chat.ActionName][]access.Action {
 		chat.ActionDecide:   {c.action(mayDecide)},
 		chat.ActionOffer:    {c.action(mayHandOff)},
 		chat.ActionAccept:   {c.action(mayHandOff)},
+		chat.ActionDecline:  {c.action(mayHandOff)},
+		chat.ActionUpload:   {c.action(mayUpload)},
 		chat.ActionErase:    {c.action(mayErase)},
 		chat.ActionAddAgent: {on("agentqueues", "", "create")},
 		chat.ActionHold:     {on("agentqueues", "", "patch")},
@@ -124,7 +127,7 @@ func (c *Call) permissions(ctx context.Context, _ None) (*chat.Permissions, erro
 	can := func(name chat.ActionName) bool { return against[name] == nil }
 	return &chat.Permissions{User: c.caller.GetName(), Groups: orEmpty(c.caller.GetGroups()), Can: chat.Can{
 		Read: can(actionRead), Heartbeat: can(actionHeartbeat), Create: can(actionCreate), Delete: can(actionDelete),
-		Send: can(chat.ActionSend), Edit: can(chat.ActionEdit), Cancel: can(chat.ActionCancel), Stop: can(chat.ActionStop),
+		Send: can(chat.ActionSend), Upload: can(chat.ActionUpload), Edit: can(chat.ActionEdit), Cancel: can(chat.ActionCancel), Stop: can(chat.ActionStop),
 		Continue: can(chat.ActionContinue), Decide: can(chat.ActionDecide), HandOff: can(chat.ActionOffer), Erase: can(chat.ActionErase),
 		Close: can(chat.ActionClose), Reopen: can(chat.ActionReopen), Execute: can(chat.ActionExecute),
 		Budget: can(chat.ActionBudget), Hold: can(chat.ActionHold),

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"uuid"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -10,14 +9,10 @@ import (
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/access"
 	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/eventlog"
 	"parley.dev/parley/internal/kube"
 	"parley.dev/parley/internal/tenancy"
 )
-
-func isLogID(text string) bool {
-	id, err := uuid.Parse(text)
-	return err == nil && id.String() == text
-}
 
 // bindLogs shuts a namespace out of the logs that an earlier one of its name left.
 func (c *Call) bindLogs(ctx context.Context) error {
@@ -49,7 +44,7 @@ func (c *Call) adoptLogs(ctx context.Context, _ None) (*chat.Adoption, error) {
 // logByID finds the log that a call names by its id. Another namespace's does not exist here.
 func (c *Call) logByID(ctx context.Context) (engine.Ref, error) {
 	ref := engine.Ref{Namespace: c.Namespace, LogID: c.Name}
-	if isLogID(ref.LogID) {
+	if eventlog.IsID(ref.LogID) {
 		if err := c.bindLogs(ctx); err != nil {
 			return ref, err
 		}
@@ -69,7 +64,7 @@ type LogsQuery struct {
 
 func (c *Call) listLogs(ctx context.Context, q LogsQuery) (*chat.LogList, error) {
 	after, limit := q.After, q.Limit
-	if after != "" && !isLogID(after) {
+	if after != "" && !eventlog.IsID(after) {
 		return nil, chat.Refuse(chat.Invalid, "after must be the id of a log")
 	}
 	if err := c.bindLogs(ctx); err != nil {

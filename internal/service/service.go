@@ -15,6 +15,7 @@ import (
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
 	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/files"
 	"parley.dev/parley/internal/kube"
 	"parley.dev/parley/internal/quota"
 	"parley.dev/parley/internal/tenancy"
@@ -25,6 +26,7 @@ type Options struct {
 	Engine *engine.Engine
 	Store  *eventlog.Store
 	Drafts *draft.Hub
+	Files  *files.Store
 	Binder *tenancy.Binder
 	Gate   *access.Gate
 	Find   kube.Finder

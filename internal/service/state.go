@@ -39,7 +39,7 @@ func (c *Call) state(ctx context.Context, q StateQuery) (*chat.Snapshot, error) 
 	if err != nil {
 		return nil, err
 	}
-	snapshot := &chat.Snapshot{State: o.State.View(), LogID: ref.LogID, Epoch: c.epoch, Derived: o.Derived(), Actions: []chat.Action{}}
+	snapshot := &chat.Snapshot{State: o.View(), LogID: ref.LogID, Epoch: c.epoch, Derived: o.Derived(), Actions: []chat.Action{}}
 	if q.At == nil && c.Resource == Sessions {
 		snapshot.Actions = c.authorize(ctx, o.Actions())
 	}
@@ -55,10 +55,22 @@ func (c *Call) previews(ctx context.Context, ref engine.Ref, s *conversation.Sta
 			return nil, err
 		}
 		for i := range events {
-			previews[events[i].Seq] = strings.Clone(conversation.Clip(events[i].Text, previewBytes))
+			previews[events[i].Seq] = strings.Clone(conversation.Clip(preview(events[i].Content), previewBytes))
 		}
 	}
 	return previews, nil
+}
+
+// preview is a message's text or, if it has none, the names of its parts.
+func preview(c conversation.Content) string {
+	if c.Text != "" {
+		return c.Text
+	}
+	var names []string
+	for _, p := range c.Body().Parts {
+		names = append(names, "["+cmp.Or(p.Name, string(p.Type))+"]")
+	}
+	return strings.Join(names, " ")
 }
 
 // verify compares field by field as JSON, which is all of a state that is ever stored.

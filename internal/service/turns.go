@@ -83,6 +83,14 @@ func (c *Call) accept(ctx context.Context, onBehalfOf string) (*chat.Handoff, er
 	return state.Handoff(id), nil
 }
 
+func (c *Call) decline(ctx context.Context, onBehalfOf string) (*chat.Handoff, error) {
+	_, state, err := c.do(ctx, conversation.Decline{ID: c.Item, By: c.actor(onBehalfOf)})
+	if err != nil {
+		return nil, err
+	}
+	return state.Handoff(c.Item), nil
+}
+
 func (c *Call) heartbeat(ctx context.Context, _ None) (*chat.Head, error) {
 	ref, state, err := c.do(ctx, conversation.Heartbeat{})
 	if err != nil {

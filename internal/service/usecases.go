@@ -23,6 +23,12 @@ func (u UseCase[In, Out]) overWholeLog() UseCase[In, Out] {
 	return u
 }
 
+// withFile is for a use case that takes as long as its caller needs to send a file.
+func (u UseCase[In, Out]) withFile() UseCase[In, Out] {
+	u.Timeout = transferTimeout
+	return u
+}
+
 // None is the input of a use case that takes none.
 type None struct{}
 
@@ -36,6 +42,8 @@ var (
 	Decide    = useCase(mayDecide, (*Call).decide)
 	Offer     = useCase(mayHandOff, (*Call).offer)
 	Accept    = useCase(mayHandOff, (*Call).accept)
+	Decline   = useCase(mayHandOff, (*Call).decline)
+	Upload    = useCase(mayUpload, (*Call).upload).withFile()
 	Heartbeat = useCase(mayPing, (*Call).heartbeat)
 )
 
@@ -48,6 +56,7 @@ var (
 	GetState       = useCase(mayReadState, (*Call).state)
 	GetTimeline    = useCase(mayReadState, (*Call).timeline)
 	Verify         = useCase(mayReadState, (*Call).verify).overWholeLog()
+	Download       = useCase(Permission{"get", "files"}, (*Call).download)
 	GetPermissions = useCase(Permission{"get", "permissions"}, (*Call).permissions)
 )
 

@@ -5,6 +5,7 @@
 package servingcert
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -43,6 +44,7 @@ type Source struct {
 
 	secrets toolscache.ListerWatcher
 	current atomic.Pointer[tls.Certificate]
+	ca      atomic.Pointer[string]
 }
 
 // Setup has the manager issue the certificate, follow it, and inject its
@@ -110,9 +112,13 @@ func (s *Source) load(secret *corev1.Secret) error {
 	if err != nil {
 		return err
 	}
+	s.ca.Store(new(string(secret.Data["ca.crt"])))
 	s.current.Store(&certificate)
 	return os.WriteFile(filepath.Join(s.Dir, corev1.TLSCertKey), pem, 0o600)
 }
+
+// CA returns the PEM certificate of the authority that issued the certificate, or "" until there is one.
+func (s *Source) CA() string { return *cmp.Or(s.ca.Load(), new("")) }
 
 // GetCertificate is for tls.Config.
 func (s *Source) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {

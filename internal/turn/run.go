@@ -24,6 +24,12 @@ import (
 // errTakenOver cancels a run whose remote task another runner is now following.
 var errTakenOver = errors.New("another runner has the turn")
 
+// errDrained cancels the runs of a replica that can wait for them no longer.
+var errDrained = errors.New("the replica is stopping")
+
+// stepRetry is how often a step is tried again while Postgres cannot be used.
+const stepRetry = 250 * time.Millisecond
+
 // turnsIdentity is whom a namespace's turns are counted for, so that they leave room for its requests.
 const turnsIdentity = "system:parley"
 
@@ -45,6 +51,8 @@ type run struct {
 	// The runner's lock guards these.
 	outcome    conversation.Outcome
 	finishedAt time.Time
+	// recoverable means that another runner could fetch the answer.
+	recoverable bool
 }
 
 // start begins the run for a queue's open turn. The runner's lock is held.
@@ -53,8 +61,8 @@ func (r *Runner) start(change engine.Change, q *conversation.Queue) *run {
 	ref := change.Ref
 	u := &run{
 		runner: r, ref: ref, id: conversation.RunID{Seq: q.Turn.Run, Epoch: change.Epoch}, agent: q.Agent, turn: q.Turn.Number,
-		givenAt: time.Now().Add(min(0, change.State.Time.Sub(r.engine.Now()))),
-		cancel:  cancel, draft: r.drafts.Open(ref, q.Turn.Run),
+		givenAt:     time.Now().Add(min(0, change.State.Time.Sub(r.engine.Now()))),
+		recoverable: q.Turn.Recoverable, cancel: cancel, draft: r.drafts.Open(ref, q.Turn.Run),
 		memory: r.memory.For(quota.Tenant{Namespace: ref.Namespace, Identity: turnsIdentity}),
 	}
 	if q.Turn.StoppedBy != nil {
@@ -62,7 +70,7 @@ func (r *Runner) start(change engine.Change, q *conversation.Queue) *run {
 	}
 	call := backend.Call{
 		Namespace: ref.Namespace, Session: change.State.Session.Name, LogID: ref.LogID, Epoch: change.Epoch,
-		Backend: q.Settings.Backend, Recover: q.Turn.Recoveries > 0, Memory: &u.memory,
+		Backend: q.Settings.Backend, Recover: q.Turn.Recoveries > 0, Files: r.files.In(ref), Memory: &u.memory,
 	}
 	ctx, u.span = startSpan(ctx, q)
 	openTurns.Inc()
@@ -85,7 +93,7 @@ func (u *run) end(cause error) {
 
 // Claim takes the newest state, so that erased text stays unsent. A runner that has been out of
 // touch since it got the turn, say by being frozen, checks that it still has it.
-func (u *run) Claim(ctx context.Context, historyBytes int) (prompt.Prompt, error) {
+func (u *run) Claim(ctx context.Context, r prompt.Request) (prompt.Prompt, error) {
 	e := u.runner.engine
 	read := e.Cached
 	if u.runner.leases.ListeningSince().After(u.givenAt) {
@@ -96,11 +104,28 @@ func (u *run) Claim(ctx context.Context, historyBytes int) (prompt.Prompt, error
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return prompt.Prompt{}, err
 	}
-	p, err := e.Prompt(ctx, u.ref, state, u.agent, historyBytes)
+	p, err := e.Prompt(ctx, u.ref, state, u.agent, r)
 	return p, cmp.Or(err, e.StillIn(u.id.Epoch))
 }
 
 func (u *run) Delta(text string) { u.draft.Write(text) }
+
+func (u *run) Reasoning(text string) { u.draft.WriteReasoning(text) }
+
+// Step waits out an outage, and so slows the agent down. A stop does not withdraw a step that is on its way.
+func (u *run) Step(ctx context.Context, s conversation.Step) error {
+	for {
+		_, err := u.runner.engine.Do(context.WithoutCancel(ctx), u.ref, conversation.RecordStep{Run: u.id, Step: s})
+		if err == nil || chat.ReasonOf(err) != "" {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(stepRetry):
+		}
+	}
+}
 
 // Wait is only for show, so a failure to record it does not fail the turn.
 func (u *run) Wait(ctx context.Context, reason chat.Reason, message string) {

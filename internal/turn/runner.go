@@ -12,6 +12,7 @@ import (
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/files"
 	"parley.dev/parley/internal/quota"
 )
 
@@ -28,6 +29,7 @@ type Runner struct {
 	leases   *Leases
 	backends Backends
 	drafts   *draft.Hub
+	files    *files.Store
 	memory   *quota.Pool
 	wake     func(ref engine.Ref, after time.Duration)
 
@@ -38,17 +40,17 @@ type Runner struct {
 	mu sync.Mutex
 	// runs are by log. One stays until the log shows that it is over, so that none is started twice.
 	runs map[engine.Ref][]*run
-	// emptied is signalled when the last run goes.
-	emptied chan struct{}
+	// ended is signalled when a log has no run left.
+	ended chan struct{}
 }
 
 // NewRunner makes a runner that acts on every change that the engine sees.
-func NewRunner(e *engine.Engine, leases *Leases, backends Backends, drafts *draft.Hub, memory *quota.Pool) *Runner {
+func NewRunner(e *engine.Engine, leases *Leases, backends Backends, drafts *draft.Hub, stored *files.Store, memory *quota.Pool) *Runner {
 	r := &Runner{
-		engine: e, leases: leases, backends: backends, drafts: drafts, memory: memory,
-		wake:    func(engine.Ref, time.Duration) {},
-		runs:    map[engine.Ref][]*run{},
-		emptied: make(chan struct{}, 1),
+		engine: e, leases: leases, backends: backends, drafts: drafts, files: stored, memory: memory,
+		wake:  func(engine.Ref, time.Duration) {},
+		runs:  map[engine.Ref][]*run{},
+		ended: make(chan struct{}, 1),
 	}
 	r.alive, r.stop = context.WithCancel(context.Background())
 	e.OnChange(r.observe)
@@ -70,18 +72,42 @@ func (r *Runner) Start(ctx context.Context) error {
 // NeedLeaderElection tells a controller manager to start the runner on every replica.
 func (*Runner) NeedLeaderElection() bool { return false }
 
-// Drain takes no more turns, and returns when those it has are stored or ctx ends.
+// Drain takes no more turns, and returns when those it has are stored. If ctx ends first, it cuts
+// short those that no other runner could recover, and takes a moment to store what they had streamed.
 func (r *Runner) Drain(ctx context.Context) error {
+	const storeTimeout = 5 * time.Second
 	r.engine.StopStarting()
+	err := r.await(ctx, func(*run) bool { return true })
+	if err == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+	defer cancel()
+	_ = r.await(ctx, func(u *run) bool {
+		if !u.recoverable {
+			u.cancel(errDrained)
+		}
+		return !u.recoverable
+	})
+	return err
+}
+
+// await returns once no run is left for which waitFor is true. It calls that for every run, under the lock.
+func (r *Runner) await(ctx context.Context, waitFor func(*run) bool) error {
 	for {
 		r.mu.Lock()
-		busy := len(r.runs) > 0
+		busy := false
+		for _, runs := range r.runs {
+			for _, u := range runs {
+				busy = waitFor(u) || busy
+			}
+		}
 		r.mu.Unlock()
 		if !busy {
 			return nil
 		}
 		select {
-		case <-r.emptied:
+		case <-r.ended:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -115,6 +141,7 @@ func (r *Runner) update(c engine.Change) (stranded bool) {
 			u.cancel(backend.ErrStopped)
 			fallthrough
 		default:
+			u.recoverable = t.Recoverable
 			return false
 		}
 		return true
@@ -130,8 +157,9 @@ func (r *Runner) update(c engine.Change) (stranded bool) {
 	}
 	if len(runs) > 0 {
 		r.runs[c.Ref] = runs
-	} else if delete(r.runs, c.Ref); len(r.runs) == 0 {
-		signal(r.emptied)
+	} else {
+		delete(r.runs, c.Ref)
+		signal(r.ended)
 	}
 	return stranded
 }

@@ -17,6 +17,8 @@ import (
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
 	"parley.dev/parley/internal/eventlog"
+	"parley.dev/parley/internal/files"
+	"parley.dev/parley/internal/prompt"
 	"parley.dev/parley/internal/quota"
 	"parley.dev/parley/internal/turn"
 )
@@ -63,7 +65,7 @@ func start(url, name string) *replica {
 	store, memory := eventlog.New(eventlog.Options{URL: url}), quota.NewPool("memory", 1<<30)
 	leases := turn.NewLeases(store, name)
 	r := &replica{engine: engine.New(store, name, 1<<20), runs: make(chan served, 10)}
-	r.Runner = turn.NewRunner(r.engine, leases, r, draft.NewHub(store, leases.Peers, memory), memory)
+	r.Runner = turn.NewRunner(r.engine, leases, r, draft.NewHub(store, leases.Peers, memory), &files.Store{DB: store}, memory)
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var running errgroup.Group
@@ -107,14 +109,14 @@ var _ = Describe("A runner", func() {
 
 	It("stores an outcome and starts the next turn in one commit", func(ctx context.Context) {
 		run := one.nextRun()
-		Expect(run.Claim(ctx, 0)).To(HaveField("Text", "first"))
+		Expect(run.Claim(ctx, prompt.Request{})).To(HaveField("Text", "first"))
 		send(ctx, other, "second")
 		run.Finish(conversation.Outcome{Text: "the reply"})
 		Expect(fate(ctx, "first").Phase).To(Equal(chat.Delivered))
 
 		must(one.Advance(ctx, ref))
 		Expect(fate(ctx, "first").Phase).To(Equal(chat.Answered))
-		Expect(one.nextRun().Claim(ctx, 1<<10)).To(And(HaveField("Text", "second"), HaveField("History", HaveLen(2))))
+		Expect(one.nextRun().Claim(ctx, prompt.Request{HistoryBytes: 1 << 10})).To(And(HaveField("Text", "second"), HaveField("History", HaveLen(2))))
 		Expect(other.runs).NotTo(Receive())
 	})
 
@@ -154,7 +156,7 @@ var _ = Describe("A runner", func() {
 		Eventually(drained).Should(Receive(Succeed()))
 		Expect(fate(ctx, "second").Phase).To(Equal(chat.Queued))
 		must(other.Advance(ctx, ref))
-		Expect(other.nextRun().Claim(ctx, 0)).To(HaveField("Text", "second"))
+		Expect(other.nextRun().Claim(ctx, prompt.Request{})).To(HaveField("Text", "second"))
 	})
 
 	It("finds a lost runner's turn in Postgres, and does not redo it", func(ctx context.Context) {

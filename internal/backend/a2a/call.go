@@ -13,6 +13,7 @@ import (
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
 )
 
 const (
@@ -70,7 +71,7 @@ func (c *call) observe(ctx context.Context, event sdk.Event) error {
 	if !c.attached && c.task.id != "" && !c.task.unmoved() && !c.task.settled() {
 		c.attached = true
 		// If this fails, the answer is lost only if the runner is too: no reason to drop it now.
-		_ = c.x.RecordRemote(ctx, c.task.remote())
+		_ = c.x.Run.RecordRemote(ctx, c.task.remote())
 	}
 	if err != nil || c.muted {
 		return err
@@ -83,7 +84,7 @@ func (c *call) conclude(ctx context.Context) error {
 	err := c.follow(ctx)
 	t := &c.task
 	c.x.Usage = t.spent()
-	if err := cmp.Or(c.x.Settle(t.reply()), err); err != nil {
+	if err := cmp.Or(c.x.Settle(conversation.Body{Text: t.reply()}), err); err != nil {
 		return err
 	}
 	c.x.Abandon = nil
@@ -99,7 +100,7 @@ func (c *call) conclude(ctx context.Context) error {
 			c.x.Approval = &chat.Approval{Summary: r.text}
 			return nil
 		}
-		return c.x.Settle(t.withQuestion(r.text))
+		return c.x.Settle(conversation.Body{Text: t.withQuestion(r.text)})
 	}
 	state := strings.ToLower(strings.TrimPrefix(string(t.status.State), "TASK_STATE_"))
 	return fmt.Errorf("the agent's task ended as %s: %s", state, cmp.Or(messageText(t.status.Message), "it gave no reason"))

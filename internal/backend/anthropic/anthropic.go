@@ -101,7 +101,7 @@ func count(x *exchange.Exchange, input, output int64) {
 func (a *Agent) params(p *prompt.Prompt) sdk.MessageNewParams {
 	params := a.settings
 	for _, line := range p.Dialogue() {
-		if text := sdk.NewTextBlock(line.Text); line.Role == prompt.RoleUser {
+		if text := sdk.NewTextBlock(line.String()); line.Role == prompt.RoleUser {
 			params.Messages = append(params.Messages, sdk.NewUserMessage(text))
 		} else {
 			params.Messages = append(params.Messages, sdk.NewAssistantMessage(text))

@@ -65,7 +65,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, readStatusError(resp)
 	}
 	limit := int64(maxBody)
-	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+	if kind := resp.Header.Get("Content-Type"); strings.HasPrefix(kind, "text/event-stream") || strings.HasPrefix(kind, "application/x-ndjson") {
 		limit = maxEventStream
 	}
 	resp.Body = http.MaxBytesReader(nil, resp.Body, limit)

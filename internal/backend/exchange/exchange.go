@@ -3,6 +3,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -11,53 +12,100 @@ import (
 	"parley.dev/parley/internal/prompt"
 )
 
+// A Reporter is told of a call's progress as it happens.
+type Reporter interface {
+	// Delta passes on a fragment of the reply, and Reasoning one of the agent's reasoning.
+	Delta(text string)
+	Reasoning(text string)
+	// Step returns once a step is durable. A *chat.Refusal says why it was not taken.
+	Step(ctx context.Context, s conversation.Step) error
+	// RecordRemote stores the agent's own task, so that another runner can recover its answer.
+	RecordRemote(ctx context.Context, r chat.Remote) error
+}
+
 // An Exchange is one request to an agent and its reply.
 type Exchange struct {
 	Namespace, Session, LogID string
 	Epoch                     int64
 	Prompt                    prompt.Prompt
+	// Run may be nil, for a call that nobody follows. It then takes no steps.
+	Run   Reporter
+	Files Files
 
-	// Delta is told each fragment of the reply. It may be nil.
-	Delta func(text string)
-	// RecordRemote records a remote task, so that another runner can recover its answer.
-	RecordRemote func(ctx context.Context, r chat.Remote) error
-
-	// The protocol sets these as it learns them, also when the call then fails.
+	// The protocol sets these as it learns them, also when the call then fails. Usage leaves out that of the steps.
 	Usage    chat.Usage
 	Approval *chat.Approval
 	Remote   *chat.Remote
+	Summary  *conversation.NewSummary
 	// Abandon ends work that would outlive the connection. It is nil while there is none.
 	Abandon func(ctx context.Context) error
 
-	streamed strings.Builder
-	whole    string
+	// text and reasoning have been streamed since the last step.
+	text, reasoning strings.Builder
+	stepped         bool
+	answer          conversation.Body
+	// inlined are the files to put into the request, by their placeholders.
+	inlined map[string]chat.File
 }
 
 // Stream adds a fragment to the reply.
-func (x *Exchange) Stream(fragment string) error {
-	if x.streamed.Len()+len(fragment) > conversation.MaxReplyBytes {
+func (x *Exchange) Stream(fragment string) error { return x.stream(&x.text, fragment, Reporter.Delta) }
+
+// Reason adds a fragment of reasoning, which is kept as a part of the next step.
+func (x *Exchange) Reason(fragment string) error {
+	return x.stream(&x.reasoning, fragment, Reporter.Reasoning)
+}
+
+func (x *Exchange) stream(to *strings.Builder, fragment string, report func(Reporter, string)) error {
+	if to.Len()+len(fragment) > conversation.MaxReplyBytes {
 		return ErrTooLarge
 	}
-	x.streamed.WriteString(fragment)
-	if fragment != "" && x.Delta != nil {
-		x.Delta(fragment)
+	if to.WriteString(fragment); fragment != "" && x.Run != nil {
+		report(x.Run, fragment)
 	}
 	return nil
 }
 
-// Settle gives the whole reply, which unless it is empty replaces what was streamed.
-func (x *Exchange) Settle(text string) error {
-	if len(text) > conversation.MaxReplyBytes {
-		return ErrTooLarge
+// Step records a step, with the fragments that were streamed since the last. If it is refused, the call must fail.
+func (x *Exchange) Step(ctx context.Context, s conversation.Step) error {
+	// One that the agent sends again has its fragments already.
+	repeated := 0 < s.Number && s.Number < x.Prompt.NextStep
+	if !repeated {
+		s.Number, s.Streamed = cmp.Or(s.Number, x.Prompt.NextStep), x.fragments()
 	}
-	x.whole = text
+	if err := x.Run.Step(ctx, s); err != nil || repeated {
+		return err
+	}
+	x.text.Reset()
+	x.reasoning.Reset()
+	x.stepped = true
+	x.Prompt.NextStep++
 	return nil
 }
 
-// Text is the reply so far.
-func (x *Exchange) Text() string {
-	if x.whole != "" {
-		return x.whole
+func (x *Exchange) fragments() conversation.Fragments {
+	return conversation.Fragments{Text: x.text.String(), Reasoning: x.reasoning.String()}
+}
+
+// Settle gives the final answer. Its text, unless that is empty, replaces the steps' text and what was streamed.
+func (x *Exchange) Settle(answer conversation.Body) error {
+	if answer.Bytes() > conversation.MaxReplyBytes {
+		return ErrTooLarge
 	}
-	return x.streamed.String()
+	x.answer = answer
+	return nil
+}
+
+// Text is the final answer's text or, without one, what was streamed since the last step.
+func (x *Exchange) Text() string { return cmp.Or(x.answer.Text, x.text.String()) }
+
+// Replied reports whether the agent has begun its reply or taken a step.
+func (x *Exchange) Replied() bool { return x.stepped || x.Text() != "" }
+
+// Started reports whether the agent has given any output, if only reasoning.
+func (x *Exchange) Started() bool { return x.Replied() || x.reasoning.Len() > 0 }
+
+// Outcome is what the call has come to so far.
+func (x *Exchange) Outcome() conversation.Outcome {
+	return conversation.Outcome{Body: x.answer, Streamed: x.fragments(), Usage: x.Usage, Approval: x.Approval, Remote: x.Remote, Summary: x.Summary}
 }

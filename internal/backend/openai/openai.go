@@ -128,9 +128,9 @@ func (a *Agent) params(p *prompt.Prompt) sdk.ChatCompletionNewParams {
 	}
 	for _, line := range p.Dialogue() {
 		if line.Role == prompt.RoleUser {
-			params.Messages = append(params.Messages, sdk.UserMessage(line.Text))
+			params.Messages = append(params.Messages, sdk.UserMessage(line.String()))
 		} else {
-			params.Messages = append(params.Messages, sdk.AssistantMessage(line.Text))
+			params.Messages = append(params.Messages, sdk.AssistantMessage(line.String()))
 		}
 	}
 	return params

@@ -3,7 +3,6 @@
 package webhook
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	jsonv1 "encoding/json"
@@ -69,7 +68,11 @@ func New(transport http.RoundTripper, u *url.URL, key string) (*Agent, error) {
 
 // Send posts the turn and reads the answer.
 func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
-	turn := newRequest(x)
+	sign, err := signer(ctx, x)
+	if err != nil {
+		return err
+	}
+	turn := newRequest(x, sign)
 	body, err := json.Marshal(turn, lenient)
 	if err != nil {
 		return fmt.Errorf("encoding the turn: %w", err)
@@ -92,9 +95,22 @@ func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 		return errors.New("the answer is compressed with gzip, though the request asked for no encoding")
 	}
 	if strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), streamType) {
-		return readStream(resp.Body, x)
+		return readStream(ctx, resp.Body, x)
 	}
 	return readWhole(resp.Body, x)
+}
+
+// signer makes URLs that outlast the turn. It is nil if there are no files.
+func signer(ctx context.Context, x *exchange.Exchange) (func(fileID string) string, error) {
+	if !x.Prompt.HasFiles() {
+		return nil, nil
+	}
+	deadline, _ := ctx.Deadline()
+	sign, err := x.Files.Signer(ctx, max(time.Until(deadline), 0))
+	if err != nil {
+		return nil, &exchange.NotStartedError{Reason: chat.BackendUnavailable, Err: fmt.Errorf("signing the URLs of files: %w", err)}
+	}
+	return sign, nil
 }
 
 func (a *Agent) header(r *Request, body []byte) (http.Header, error) {
@@ -116,76 +132,4 @@ func (a *Agent) header(r *Request, body []byte) (http.Header, error) {
 	header["Webhook-Timestamp"] = []string{strconv.FormatInt(now.Unix(), 10)}
 	header["Webhook-Signature"] = []string{signature}
 	return header, err
-}
-
-func readWhole(body io.Reader, x *exchange.Exchange) error {
-	data, err := io.ReadAll(body)
-	if err != nil {
-		return fmt.Errorf("%w: %w", exchange.ErrCut, err)
-	}
-	a, err := decode(data)
-	if err != nil {
-		return err
-	}
-	return a.settle(x)
-}
-
-func readStream(body io.ReadCloser, x *exchange.Exchange) error {
-	lines := bufio.NewScanner(body)
-	lines.Buffer(nil, maxLine)
-	for lines.Scan() {
-		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
-			continue
-		}
-		a, err := decode(lines.Bytes())
-		switch {
-		case err != nil && lines.Err() != nil:
-			return fmt.Errorf("%w: %w", exchange.ErrCut, lines.Err())
-		case err != nil:
-			return err
-		case a.Delta == nil:
-			drain(body)
-			return a.settle(x)
-		}
-		if err := x.Stream(*a.Delta); err != nil {
-			return err
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("%w: %w", exchange.ErrCut, err)
-	}
-	return fmt.Errorf(`%w: the last line must be the answer, with "text" and no "delta"`, exchange.ErrCut)
-}
-
-// drain reads to the end of a stream, without which its connection is not used again.
-func drain(body io.ReadCloser) {
-	defer time.AfterFunc(drainTimeout, func() { _ = body.Close() }).Stop()
-	_, _ = io.Copy(io.Discard, body)
-}
-
-func decode(data []byte) (a answer, err error) {
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &a, lenient)
-	if field, ok := errors.AsType[*json.SemanticError](err); ok && field.JSONPointer != "" {
-		return a, fmt.Errorf("the answer's %s has the wrong type; an answer is like %s", field.JSONPointer, fullAnswer)
-	}
-	if err != nil {
-		return a, fmt.Errorf(`the answer is not JSON such as {"text": "Hello"} (a stream needs the type %s): %w`, streamType, err)
-	}
-	return a, nil
-}
-
-func (a *answer) settle(x *exchange.Exchange) error {
-	x.Usage = chat.Usage{InputTokens: int64(a.Usage.InputTokens), OutputTokens: int64(a.Usage.OutputTokens)}
-	if a.Approval != nil {
-		x.Approval = &chat.Approval{Summary: a.Approval.Summary}
-	}
-	switch {
-	case a.Text != nil:
-		return x.Settle(*a.Text)
-	case a.Approval != nil:
-		return nil
-	case a.Error != nil:
-		return fmt.Errorf(`the answer has no "text", and the error %s`, a.Error)
-	}
-	return errors.New(`the answer has no "text"`)
 }

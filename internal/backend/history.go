@@ -1,0 +1,91 @@
+package backend
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/prompt"
+)
+
+// maxSummaryTime bounds how long a turn waits for its summary.
+const maxSummaryTime = 2 * time.Minute
+
+// A history is what one call has done to its prompt's history, across its attempts.
+type history struct {
+	// backend is the AgentBackend, as it then was, that the rest applies to.
+	backend string
+	// leftOut is what the present attempt goes without, and fallbacks what the next ones will. Both are nil until a refusal.
+	leftOut   *chat.LeftOut
+	fallbacks []chat.LeftOut
+
+	summarized bool
+	summary    *conversation.NewSummary
+}
+
+// apply returns a prompt as the present attempt sends it.
+func (h *history) apply(p prompt.Prompt, r prompt.Request) prompt.Prompt {
+	if h.backend != r.Backend {
+		h.backend, h.leftOut, h.fallbacks = r.Backend, nil, nil
+	}
+	if h.summary != nil {
+		p = p.WithSummary(h.summary, r.HistoryBytes)
+	}
+	if h.leftOut == nil && p.KeepsBeingCutOff() {
+		h.fallBack(&p, failure{})
+	}
+	if h.leftOut != nil {
+		p = p.Without(*h.leftOut)
+	}
+	return p
+}
+
+// fallBack moves on to less history than the refused prompt had, and reports false if there is no less to try.
+func (h *history) fallBack(refused *prompt.Prompt, f failure) bool {
+	if f.unsure && !refused.HasRefused() {
+		return false
+	}
+	if h.leftOut == nil {
+		h.fallbacks = refused.Fallbacks()
+	}
+	if len(h.fallbacks) == 0 {
+		return false
+	}
+	h.leftOut, h.fallbacks = &h.fallbacks[0], h.fallbacks[1:]
+	return true
+}
+
+// summarize has the model summarize what no longer fits in its history, once for a call. If that
+// fails, the turn goes on without, and the next one tries again.
+func (r *caller) summarize(ctx context.Context, model agent, historyBytes int) {
+	p := &r.x.Prompt
+	if len(p.Unsummarized) == 0 || r.history.summarized {
+		return
+	}
+	r.history.summarized = true
+	ctx, cancel := context.WithTimeout(ctx, min(maxSummaryTime, time.Until(r.deadline())/4))
+	defer cancel()
+	for _, asked := range p.SummaryPrompts(historyBytes) {
+		x := exchange.Exchange{Prompt: asked}
+		err := contained(func() error { return model.Send(ctx, &x) })
+		if r.spent = r.spent.Plus(x.Usage); err == nil {
+			r.history.summary = p.NewSummary(x.Text())
+			return
+		}
+		if f := judge(err, r.credential); !f.refused || f.unsure {
+			break
+		}
+	}
+	summaryFailures.Inc()
+}
+
+var summaryFailures = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
+	Name: "parley_summary_failures_total",
+	Help: "Turns that went on without the summary that historySummary asks for.",
+})

@@ -20,8 +20,10 @@ const (
 // turn is the part of Parley's request that this agent reads.
 type turn struct {
 	Text     string `json:"text"`
+	NextStep int    `json:"nextStep"`
 	Messages []struct {
-		Text string `json:"text"`
+		Text  string `json:"text"`
+		Parts []part `json:"parts"`
 	} `json:"messages"`
 	Decision *struct {
 		Approved bool   `json:"approved"`
@@ -29,11 +31,14 @@ type turn struct {
 	} `json:"decision"`
 }
 
-// line is one line of the answer: a fragment, or last of all the whole reply.
+// line is one line of the answer: a fragment, a step, or last of all the whole reply.
 type line struct {
-	Delta    string    `json:"delta,omitempty"`
-	Text     string    `json:"text,omitempty"`
-	Approval *approval `json:"approval,omitempty"`
+	Delta     string    `json:"delta,omitempty"`
+	Reasoning string    `json:"reasoning,omitempty"`
+	Step      int       `json:"step,omitempty"`
+	Parts     []part    `json:"parts,omitempty"`
+	Text      string    `json:"text,omitempty"`
+	Approval  *approval `json:"approval,omitempty"`
 }
 
 type approval struct {
@@ -43,10 +48,12 @@ type approval struct {
 type agent struct {
 	verifier *standardwebhooks.Webhook
 	release  chan struct{}
+	// caFile holds the CA of the signed URLs. If it is empty, the system's are trusted.
+	caFile string
 }
 
-func newAgent(verifier *standardwebhooks.Webhook) http.Handler {
-	a := &agent{verifier: verifier, release: make(chan struct{})}
+func newAgent(verifier *standardwebhooks.Webhook, caFile string) http.Handler {
+	a := &agent{verifier: verifier, release: make(chan struct{}), caFile: caFile}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /turn", a.serveTurn)
 	mux.HandleFunc("POST /release", a.serveRelease)
@@ -77,6 +84,7 @@ func (a *agent) serveTurn(w http.ResponseWriter, r *http.Request) {
 		_ = json.NewEncoder(w).Encode(l)
 		_ = http.NewResponseController(w).Flush()
 	}
+	reply.Text += a.work(r.Context(), t, send)
 	words := strings.SplitAfter(reply.Text, " ")
 	for _, word := range words {
 		send(line{Delta: word})

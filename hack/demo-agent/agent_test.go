@@ -18,11 +18,18 @@ func TestAgent(t *testing.T) {
 		status       int
 		ending       string
 	}{
-		"repeats one message":   {"right", `{"text": "hi"}`, http.StatusOK, `{"delta":"hi"}` + "\n" + `{"text":"You said: hi"}`},
-		"lists several":         {"right", `{"messages": [{"text": "a"}, {"text": "b"}]}`, http.StatusOK, `in one turn: a, b"}`},
-		"is as slow as asked":   {"right", `{"text": "slow 1ms"}`, http.StatusOK, `I am done."}`},
-		"asks for approval":     {"right", `{"text": "approve it"}`, http.StatusOK, `"approval":{"summary":"approve it"}}`},
-		"accepts a denial":      {"right", `{"text": "approve it", "decision": {"by": "ana"}}`, http.StatusOK, `as ana denied it."}`},
+		"repeats one message": {"right", `{"text": "hi"}`, http.StatusOK, `{"delta":"hi"}` + "\n" + `{"text":"You said: hi"}`},
+		"lists several":       {"right", `{"messages": [{"text": "a"}, {"text": "b"}]}`, http.StatusOK, `in one turn: a, b"}`},
+		"is as slow as asked": {"right", `{"text": "slow 1ms"}`, http.StatusOK, `I am done."}`},
+		"asks for approval":   {"right", `{"text": "approve it"}`, http.StatusOK, `"approval":{"summary":"approve it"}}`},
+		"accepts a denial":    {"right", `{"text": "approve it", "decision": {"by": "ana"}}`, http.StatusOK, `as ana denied it."}`},
+		"takes steps": {"right", `{"text": "research x", "nextStep": 3}`, http.StatusOK, `{"step":4,"parts":[{"type":"tool-result","callId":"call-3","output":{"results":["All about x"]}}]}
+{"delta":"You "}
+{"delta":"said: "}
+{"delta":"research "}
+{"delta":"x"}
+{"text":"You said: research x"}`},
+		"fetches no link":       {"right", `{"text": "hi", "messages": [{"parts": [{"type": "file", "url": "s3://a/b"}]}]}`, http.StatusOK, `{"text":"You said: hi"}`},
 		"refuses the wrong key": {"wrong", `{"text": "hi"}`, http.StatusUnauthorized, standardwebhooks.ErrNoMatchingSignature.Error()},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -41,7 +48,7 @@ func TestAgent(t *testing.T) {
 			request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 
 			response := httptest.NewRecorder()
-			newAgent(webhook("right")).ServeHTTP(response, request)
+			newAgent(webhook("right"), "").ServeHTTP(response, request)
 			g.Expect(response.Code).To(Equal(c.status))
 			g.Expect(response.Body.String()).To(HaveSuffix(c.ending + "\n"))
 		})

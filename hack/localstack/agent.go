@@ -30,7 +30,7 @@ func (s *Stack) startDemoAgent(context.Context) error {
 	a := &DemoAgent{URL: "http://" + address, Secret: "whsec_YSBzYW1wbGUga2V5IHRoYXQgZ3VhcmRzIG5vdGhpbmc="}
 	a.process = &process.Process{
 		Name: "demo-agent", Dir: s.Dir, Path: s.binaries.demoAgent, Restart: true,
-		Args: []string{"--address=" + address}, Env: []string{"SIGNING_SECRET=" + a.Secret},
+		Args: []string{"--address=" + address, "--ca-file=" + s.CAFile()}, Env: []string{"SIGNING_SECRET=" + a.Secret},
 	}
 	s.DemoAgent = a
 	return a.process.Start()

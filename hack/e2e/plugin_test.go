@@ -188,7 +188,12 @@ var _ = Describe("The plugin", Label("plugin"), func() {
 		s.busy(ctx)
 		must(s.ana.send(ctx, "waiting", "its text"))
 		Expect(stack.Link("kubectl_complete-parley", must(localstack.Build(ctx, "cmd/kubectl-parley")))).To(Succeed())
-		for typed, want := range map[string]string{"send d": "demo\t", "send demo --agent ": "po\n", "cancel demo w": "waiting\tits text\n"} {
+		file := must(s.ana.chat.Upload(ctx, "a.txt", "text/plain", strings.NewReader("a")))
+		must(s.ana.chat.Send(ctx, chat.SendRequest{Agent: "po", ID: "attached", Parts: []chat.Part{file.Part()}}))
+		for typed, want := range map[string]string{
+			"send d": "demo\t", "send demo --agent ": "po\n", "cancel demo w": "waiting\tits text\n",
+			"regenerate demo ": "first\thold\n:", "send demo --replaces ": "first\thold\n:", "files demo ": file.ID + "\ta.txt\n",
+		} {
 			words := append([]string{"__complete", "parley", "-n", s.namespace}, strings.Split(typed, " ")...)
 			// Completion offers nothing when the cluster is slow.
 			Eventually(func() (string, error) { return s.ana.Kubectl(ctx, words...) }).Should(HavePrefix(want), typed)

@@ -83,8 +83,7 @@ func TestReplyIsPrintedOnce(t *testing.T) {
 		"an escape is split":                       {[]part{{0, "a\x1b"}, {2, "[2J"}}, `a\x1b[2J` + "\n"},
 	} {
 		streams, _, out, _ := genericiooptions.NewTestIOStreams()
-		r := &replyPrinter{plugin: &plugin{IOStreams: streams}, out: inert.Stream{To: out}}
-		r.quiet = r.startProgress("Waiting", 0)
+		r := (&plugin{IOStreams: streams}).newReplyPrinter(nil, "po")
 		for _, p := range c.parts {
 			if err := r.print(p.offset, p.text); err != nil {
 				t.Fatal(err)
@@ -98,18 +97,35 @@ func TestReplyIsPrintedOnce(t *testing.T) {
 
 func TestBadCommandLinesNeedNoCluster(t *testing.T) {
 	for line, want := range map[string]string{
-		"sned demo":            "send",
-		"send":                 "SESSION is missing",
-		"send demo two words":  "quote a text",
-		"cancel demo":          "ID is missing",
-		"log demo -o wide":     "json or yaml",
-		"erase demo":           "[message seq sender]",
-		"handoff demo summary": `"to"`,
+		"sned demo":                "send",
+		"send":                     "SESSION is missing",
+		"send demo two words":      "quote a text",
+		"send demo --metadata [1]": "JSON object",
+		"send demo --metadata {":   "JSON object",
+		"cancel demo":              "ID is missing",
+		"log demo -o wide":         "json or yaml",
+		"erase demo":               "[message seq sender]",
+		"handoff demo summary":     `"to"`,
 	} {
 		streams, _, _, stderr := genericiooptions.NewTestIOStreams()
 		code := Run(t.Context(), "", strings.Fields("kubectl-parley "+line), streams)
 		if code != exitUsage || !strings.Contains(stderr.String(), want) {
 			t.Errorf("%s: exit code %d, %q; want %d and %q", line, code, stderr, exitUsage, want)
 		}
+	}
+}
+
+func TestReasoningIsPrintedOnceWhicheverWayItComesFirst(t *testing.T) {
+	var out bytes.Buffer
+	s := newStepPrinter(&out, false)
+	step := func(text string) { s.printParts([]chat.Part{{Type: chat.ReasoningPart, Text: text}}) }
+	s.printReasoning("one\nt")
+	step("one\ntwo")
+	s.printReasoning("wo")
+	step("never streamed")
+	s.printReasoning("last")
+	step("last")
+	if want := "  ~ one\n  ~ two\n  ~ never streamed\n  ~ last\n"; out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }

@@ -13,6 +13,9 @@ import (
 	"parley.dev/parley/internal/plugin/wording"
 )
 
+// descriptionWidth bounds what the shell shows beside a completion.
+const descriptionWidth = 40
+
 // A lookup lists what may come next, given the arguments so far.
 type lookup func(ctx context.Context, args []string) ([]cobra.Completion, error)
 
@@ -84,13 +87,12 @@ func (p *plugin) retainedNames(ctx context.Context, _ []string) (found []cobra.C
 // inState looks up what offer finds in the state of the session that is the first argument.
 func (p *plugin) inState(offer func(s *chat.Snapshot, add func(id, about string))) lookup {
 	return func(ctx context.Context, args []string) (found []cobra.Completion, _ error) {
-		const width = 40
 		state, err := p.session(args[0]).State(ctx, 0)
 		if err != nil {
 			return nil, err
 		}
 		offer(state, func(id, about string) {
-			found = append(found, cobra.CompletionWithDesc(id, wording.Excerpt(about, width)))
+			found = append(found, cobra.CompletionWithDesc(id, wording.Excerpt(about, descriptionWidth)))
 		})
 		return found, nil
 	}

@@ -62,6 +62,24 @@ func (p *plugin) acceptCommand() *cobra.Command {
 	return cmd
 }
 
+func (p *plugin) declineCommand() *cobra.Command {
+	cmd := p.sessionCommand("decline SESSION [HANDOFF]", "Turn a handoff down",
+		func(ctx context.Context, args []string) error {
+			session := p.session(args[0])
+			id, err := handoffMeant(ctx, session, optional(args, 1))
+			if err != nil {
+				return err
+			}
+			h, err := session.Decline(ctx, id, "")
+			if err != nil {
+				return err
+			}
+			return p.report(h, "%s declined; the work stays with %s", h.ID, h.From)
+		})
+	cmd.ValidArgsFunction = p.completeArguments(p.sessionNames, p.inState(handoffIDs))
+	return cmd
+}
+
 // handoffMeant returns the handoff that was named, or else the only one on offer.
 func handoffMeant(ctx context.Context, session *chat.Session, named string) (string, error) {
 	if named != "" {

@@ -58,27 +58,6 @@ func startOf(ctx context.Context, log *chat.Log, after, tail int64) (int64, *cha
 	return after, page, err
 }
 
-func (p *plugin) exportCommand() *cobra.Command {
-	var after int64
-	cmd := p.command("export SESSION", "Write a session's events as JSON Lines, with every text exact",
-		func(ctx context.Context, args []string) error {
-			log := p.log(args[0])
-			head, err := log.Page(ctx, after, 1)
-			if err != nil {
-				return err
-			}
-			last, err := p.copyEvents(ctx, log, after, head.Seq, func(w io.Writer, e *chat.Event) error { return writeJSON(w, e, "") })
-			if err != nil && last > after {
-				p.note("The export is cut short; --after %d writes the rest.", last)
-			}
-			return err
-		}, p.sessionNames)
-	cmd.Long = cmd.Short + aboutRetained
-	cmd.Example = "  kubectl parley export demo | gzip > demo.jsonl.gz"
-	cmd.Flags().Int64Var(&after, "after", 0, "Start after this `seq`")
-	return cmd
-}
-
 type eventWriter func(io.Writer, *chat.Event) error
 
 // copyEvents writes the events after a seq, a page at a time, and returns the last seq written.

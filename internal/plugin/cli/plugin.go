@@ -77,13 +77,14 @@ func (p *plugin) rootCommand() *cobra.Command {
 	}{
 		{"Converse", []*cobra.Command{
 			p.chatCommand(), p.consoleCommand(), p.sendCommand(), p.queueCommand(), p.editCommand(), p.cancelCommand(),
+			p.regenerateCommand(),
 		}},
 		{"Steer", []*cobra.Command{
 			p.stopCommand(), p.continueCommand(), p.decideCommand("approve", true), p.decideCommand("deny", false),
-			p.handoffCommand(), p.acceptCommand(), p.holdCommand(), p.releaseCommand(),
+			p.handoffCommand(), p.acceptCommand(), p.declineCommand(), p.holdCommand(), p.releaseCommand(),
 		}},
 		{"Sessions", []*cobra.Command{p.newCommand(), p.budgetCommand(), p.closeCommand(), p.reopenCommand()}},
-		{"Read", []*cobra.Command{p.transcriptCommand(), p.logCommand(), p.replayCommand(), p.exportCommand()}},
+		{"Read", []*cobra.Command{p.transcriptCommand(), p.filesCommand(), p.logCommand(), p.replayCommand(), p.exportCommand()}},
 		{"Administer", []*cobra.Command{p.eraseCommand(), p.retainedCommand(), p.purgeCommand(), p.adoptLogsCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

@@ -56,7 +56,13 @@ func printState(w io.Writer, s *chat.Snapshot, now time.Time) {
 	for _, h := range s.Offers() {
 		handoffs.add(h.ID, h.From, h.To, wording.Excerpt(s.Derived.Previews[h.Summary.Seq], textWidth))
 	}
-	for _, t := range []table{agents, pending, approvals, handoffs} {
+	superseded := table{{"HANDOFF", "FROM", "TO", "SUPERSEDED BY"}}
+	for _, h := range s.Handoffs {
+		if h.Successor != nil {
+			superseded.add(h.ID, h.From, h.To, wording.Successor(h.Successor))
+		}
+	}
+	for _, t := range []table{agents, pending, approvals, handoffs, superseded} {
 		if len(t) > 1 {
 			fmt.Fprintln(w)
 			t.print(w)

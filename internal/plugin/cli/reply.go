@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/plugin/inert"
+	"parley.dev/parley/internal/plugin/wording"
 )
 
 // waiting holds the flags of a command that can stay for the agent's reply.
@@ -33,6 +35,10 @@ type replyPrinter struct {
 	out     inert.Stream
 	printed []byte
 	quiet   *progress
+	steps   stepPrinter
+	// text pairs the reply's fragments with the steps' text. Once they differ, held keeps the fragments back.
+	text overlap
+	held bool
 }
 
 // streamReply follows the log until the reply is whole, or until it is plain that it will not come
@@ -43,11 +49,11 @@ func (p *plugin) streamReply(ctx context.Context, session *chat.Session, w waiti
 		ctx, cancel = context.WithTimeout(ctx, w.timeout)
 		defer cancel()
 	}
-	r := &replyPrinter{plugin: p, session: session, agent: what.Agent, out: inert.Stream{To: p.Out}}
-	r.quiet = p.startProgress("Waiting for "+what.Agent, 0)
-
+	r := p.newReplyPrinter(session, what.Agent)
+	what.Reasoning = p.format == ""
 	last, err := r.follow(ctx, what)
 	r.quiet.stop()
+	r.steps.endLine()
 	if last != nil && p.format != "" {
 		err = cmp.Or(p.show(last, nil), err)
 	}
@@ -55,6 +61,13 @@ func (p *plugin) streamReply(ctx context.Context, session *chat.Session, w waiti
 		err = fmt.Errorf("%w after %s waiting for %s, who may still answer", errTimedOut, w.timeout, what.Agent)
 	}
 	return cmp.Or(r.out.End(), err)
+}
+
+func (p *plugin) newReplyPrinter(session *chat.Session, agent string) *replyPrinter {
+	return &replyPrinter{
+		plugin: p, session: session, agent: agent, out: inert.Stream{To: p.Out},
+		quiet: p.startProgress("Waiting for "+agent, 0), steps: newStepPrinter(p.ErrOut, isTerminal(p.Out) && isTerminal(p.ErrOut)),
+	}
 }
 
 // follow returns the event that ended the wait, and an error unless that is a reply.
@@ -65,7 +78,10 @@ func (r *replyPrinter) follow(ctx context.Context, what chat.Awaited) (*chat.Eve
 		case u.Event != nil:
 			done, err = r.take(ctx, u.Event)
 		case u.Delta != nil:
-			err = r.print(u.Delta.Offset, u.Delta.Text)
+			err = r.printFragment(u.Delta)
+		case u.Reasoning != nil:
+			r.quiet.stop()
+			r.steps.printReasoning(u.Reasoning.Text)
 		}
 		if done {
 			return u.Event, err
@@ -79,10 +95,12 @@ func (r *replyPrinter) follow(ctx context.Context, what chat.Awaited) (*chat.Eve
 
 func (r *replyPrinter) take(ctx context.Context, e *chat.Event) (done bool, err error) {
 	switch p := &e.Payload; e.Type {
+	case chat.TurnStepped:
+		r.printStep(p)
 	case chat.AgentResponded:
-		return true, r.print(0, p.Text)
+		return true, r.printEnd(p)
 	case chat.AgentError:
-		return true, cmp.Or[error](r.print(0, p.Text), &outcome{exitUnanswered, p.Reason, p.Message})
+		return true, cmp.Or[error](r.printEnd(p), &outcome{exitUnanswered, p.Reason, p.Message})
 	case chat.MessageCancelled:
 		return true, &outcome{code: exitUnanswered, message: "the message was cancelled"}
 	case chat.SessionEnded:
@@ -92,15 +110,14 @@ func (r *replyPrinter) take(ctx context.Context, e *chat.Event) (done bool, err 
 		return r.stillSo(ctx, (*chat.State).Closed,
 			&outcome{exitUnanswered, chat.SessionClosed, "the session closed, and the message is still pending"})
 	case chat.TurnWaiting:
-		if p.Reason != "" && len(r.printed) == 0 {
-			r.quiet.stop()
-			r.quiet = r.startProgress(inert.Line(fmt.Sprintf("Waiting for %s (%s)", r.agent, p.Reason)), 0)
+		if p.Reason != "" {
+			r.waitFor(string(p.Reason))
 		}
 	case chat.TurnSuspended:
-		if err := cmp.Or(r.print(0, p.Text), r.out.End()); err != nil {
+		if err := r.printEnd(p); err != nil {
 			return false, err
 		}
-		r.printed = nil
+		r.printed, r.text, r.held = nil, overlap{}, false
 		undecided := func(s *chat.State) bool {
 			t := s.Turn(r.agent)
 			return t.Suspended() && t.Approval.ID == p.Approval.ID
@@ -121,6 +138,51 @@ func (r *replyPrinter) stillSo(ctx context.Context, holds func(*chat.State) bool
 	return true, o
 }
 
+// waitFor says what the agent is at, in the line of progress. That has no room once the reply has begun.
+func (r *replyPrinter) waitFor(doing string) {
+	const width = 40
+	if len(r.printed) == 0 {
+		r.quiet.stop()
+		r.steps.endLine()
+		r.quiet = r.startProgress(fmt.Sprintf("Waiting for %s (%s)", inert.Line(r.agent), wording.Excerpt(doing, width)), 0)
+	}
+}
+
+// printStep leaves a step's text to the reply, which has it unless the agent gives another.
+func (r *replyPrinter) printStep(p *chat.Payload) {
+	if r.format != "" {
+		return
+	}
+	r.quiet.stop()
+	r.steps.printParts(p.Parts)
+	r.text.recorded(p.Text)
+	r.waitFor(cmp.Or(p.Text, fmt.Sprint("step ", p.Step)))
+}
+
+// printFragment stops streaming into a pipe or a file once a step has text that was not streamed. The
+// reply may start with that text, and what was written there cannot be taken back.
+func (r *replyPrinter) printFragment(d *chat.Delta) error {
+	if _, fits := r.text.streamed(d.Text); !fits && !isTerminal(r.Out) {
+		r.held = true
+	}
+	if r.held {
+		return nil
+	}
+	return r.print(d.Offset, d.Text)
+}
+
+// printEnd prints the rest of a reply, and then its other parts.
+func (r *replyPrinter) printEnd(p *chat.Payload) error {
+	if r.format != "" {
+		return nil
+	}
+	err := cmp.Or(r.print(0, p.Text), r.out.End())
+	r.steps.replyLineOpen = false
+	r.steps.printParts(p.Parts)
+	r.steps.endLine()
+	return err
+}
+
 // print shows the part of the reply from offset that is not on the screen yet. A reply that turns
 // out to differ from its fragments is printed again.
 func (r *replyPrinter) print(offset int, text string) error {
@@ -128,16 +190,24 @@ func (r *replyPrinter) print(offset int, text string) error {
 		return nil
 	}
 	r.quiet.stop()
+	r.steps.endLine()
 	known := r.printed[min(offset, len(r.printed)):]
 	n := min(len(known), len(text))
 	if string(known[:n]) == text[:n] {
 		r.printed = append(r.printed, text[n:]...)
-		return r.out.Print(text[n:])
+		return r.write(text[n:])
 	}
 	if err := r.out.End(); err != nil {
 		return err
 	}
 	r.note("%s revised its reply:", r.agent)
 	r.printed = append(r.printed[:offset], text...)
-	return r.out.Print(string(r.printed))
+	return r.write(string(r.printed))
+}
+
+func (r *replyPrinter) write(text string) error {
+	if text != "" {
+		r.steps.replyLineOpen = !strings.HasSuffix(text, "\n")
+	}
+	return r.out.Print(text)
 }

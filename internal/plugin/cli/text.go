@@ -15,6 +15,8 @@ import (
 // A textSource is where a command gets its text: its last argument, --file, or standard input.
 type textSource struct {
 	file string
+	// optional keeps a terminal from being asked for a text.
+	optional bool
 }
 
 func (s *textSource) addFlag(cmd *cobra.Command) {
@@ -35,6 +37,8 @@ func (s *textSource) read(p *plugin, args []string) (string, error) {
 		}
 		defer file.Close()
 		return readText(s.file, file)
+	case isTerminal(p.In) && s.optional && len(args) == 0 && s.file == "":
+		return "", nil
 	case isTerminal(p.In):
 		p.note("Type the text, then Ctrl-D on a line of its own.")
 	}

@@ -16,15 +16,16 @@ import (
 
 func (p *plugin) transcriptCommand() *cobra.Command {
 	var (
-		before int64
-		tail   int
+		before  int64
+		tail    int
+		noSteps bool
 	)
 	cmd := p.sessionCommand("transcript SESSION", "Print the conversation, with what became of each message",
 		func(ctx context.Context, args []string) error {
 			if tail < 1 {
 				return usageError("--tail takes a number from 1")
 			}
-			t, err := p.readTranscript(ctx, p.log(args[0]), before, tail)
+			t, err := p.readTranscript(ctx, p.log(args[0]), before, tail, !noSteps)
 			if err != nil {
 				return err
 			}
@@ -38,17 +39,26 @@ func (p *plugin) transcriptCommand() *cobra.Command {
 	cmd.Long = cmd.Short + aboutRetained
 	cmd.Flags().IntVar(&tail, "tail", chat.MaxLimit, "Print at most the newest `n` entries")
 	cmd.Flags().Int64Var(&before, "before", 0, "End before this `seq`")
+	cmd.Flags().BoolVar(&noSteps, "no-steps", false, "Leave out the agents' steps, such as tool calls and reasoning")
 	return cmd
 }
 
 // readTranscript joins pages, which come newest first, until it has n entries or all there are.
-func (p *plugin) readTranscript(ctx context.Context, log *chat.Log, before int64, n int) (*chat.Transcript, error) {
+func (p *plugin) readTranscript(ctx context.Context, log *chat.Log, before int64, n int, withSteps bool) (*chat.Transcript, error) {
 	defer p.startProgress("Reading the transcript", 0).stop()
 	var pages [][]chat.Entry
 	for {
-		page, err := log.Transcript(ctx, before, min(n, chat.MaxLimit))
+		limit := chat.MaxLimit // a turn may have thousands of steps to pass over
+		if withSteps {
+			limit = min(n, limit)
+		}
+		page, err := log.Transcript(ctx, before, limit)
 		if err != nil {
 			return nil, err
+		}
+		page.Entries = slices.DeleteFunc(page.Entries, func(e chat.Entry) bool { return !withSteps && e.Type == chat.TurnStepped })
+		if extra := len(page.Entries) - n; extra > 0 {
+			page.Entries, page.More, page.Before = page.Entries[extra:], true, page.Entries[extra].Seq
 		}
 		pages = append(pages, page.Entries)
 		if before, n = page.Before, n-len(page.Entries); n <= 0 || !page.More {
@@ -60,10 +70,11 @@ func (p *plugin) readTranscript(ctx context.Context, log *chat.Log, before int64
 }
 
 func printTranscript(w io.Writer, entries []chat.Entry) {
+	var narrator wording.Narrator
 	gap := ""
 	for i := range entries {
 		e := &entries[i]
-		passage, worthSaying := wording.Entry(e)
+		passage, worthSaying := narrator.Entry(e)
 		if !worthSaying {
 			continue
 		}
@@ -72,9 +83,17 @@ func printTranscript(w io.Writer, entries []chat.Entry) {
 			fmt.Fprintf(w, "  [%s]", passage.Note)
 		}
 		fmt.Fprintln(w)
-		for line := range strings.Lines(passage.Text) {
-			fmt.Fprintln(w, "    "+strings.TrimSuffix(line, "\n"))
+		for _, paragraph := range passage.Body {
+			printParagraph(w, paragraph)
 		}
 		gap = "\n"
 	}
 }
+
+func printParagraph(w io.Writer, p wording.Paragraph) {
+	for line := range strings.Lines(p.Text) {
+		fmt.Fprintln(w, margin(p.Mark)+strings.TrimSuffix(line, "\n"))
+	}
+}
+
+func margin(m wording.Mark) string { return "  " + string(m) + " " }

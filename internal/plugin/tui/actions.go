@@ -9,6 +9,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/plugin/content"
+	"parley.dev/parley/internal/plugin/localfile"
 	"parley.dev/parley/internal/plugin/wording"
 )
 
@@ -31,29 +33,36 @@ func (m *model) actions() (list []action) {
 	allowed := func(name chat.ActionName, on string) bool { return state.Action(name, on).Allowed }
 	editing, blank := m.editing != "", m.input.Value() == ""
 	earlier, untouched := slices.Index(own, m.editing)-1, m.input.Value() == m.original && m.input.Line() == 0
-	handoff := m.offer()
+	handoff, regenerable := m.offer(), m.regenerable(q)
 
+	offer(m.choosing, "enter", "attach", m.attach)
+	offer(m.choosing, "esc", "back", m.leaveChoice)
 	offer(editing, "enter", "save", m.save)
 	offer(editing, "ctrl+x", "cancel message", func() tea.Cmd { return m.cancel(m.editing) })
 	offer(editing, "esc", "leave as it is", m.leaveEdit)
 	offer(editing && earlier >= 0 && untouched, "up", "earlier", func() tea.Cmd { return m.edit(own[earlier]) })
-	if !editing {
+	if !editing && !m.choosing {
+		sendable := m.Permissions.Can.Send && (!blank || len(m.attachments) > 0)
 		decidable := q.Turn.Suspended() && allowed(chat.ActionDecide, q.Turn.Approval.ID)
 		offer(decidable, "ctrl+y", "approve", func() tea.Cmd { return m.decide(q, true) })
 		offer(decidable, "ctrl+n", "deny", func() tea.Cmd { return m.decide(q, false) })
 		offer(handoff != nil && allowed(chat.ActionAccept, handoff.ID), "ctrl+y", "accept", func() tea.Cmd { return m.accept(handoff.ID) })
-		offer(m.Permissions.Can.Send && !blank, "enter", "send", func() tea.Cmd { return m.submit(false) })
-		offer(m.Permissions.Can.Send && !blank && q.Turn != nil, "ctrl+o", "interrupt", func() tea.Cmd { return m.submit(true) })
+		offer(handoff != nil && allowed(chat.ActionDecline, handoff.ID), "ctrl+n", "decline", func() tea.Cmd { return m.decline(handoff.ID) })
+		offer(sendable, "enter", "send", func() tea.Cmd { return m.submit(false) })
+		offer(sendable && q.Turn != nil, "ctrl+o", "interrupt", func() tea.Cmd { return m.submit(true) })
 		offer(allowed(chat.ActionStop, q.Agent), "esc", "stop", func() tea.Cmd { return m.onTurn(m.Session.Stop, q) })
 		offer(allowed(chat.ActionContinue, q.Agent), "ctrl+r", "continue", func() tea.Cmd { return m.onTurn(m.Session.Continue, q) })
 		offer(blank && len(own) > 0 && allowed(chat.ActionEdit, own[len(own)-1]), "up", "edit", func() tea.Cmd { return m.edit(own[len(own)-1]) })
 		offer(len(own) > 0, "ctrl+x", "cancel", func() tea.Cmd { return m.cancel(own[len(own)-1]) })
+		offer(regenerable != "", "ctrl+g", "regenerate", func() tea.Cmd { return m.regenerate(regenerable) })
+		offer(allowed(chat.ActionUpload, "") && len(m.attachments) < localfile.MaxAttachments, "ctrl+t", "attach", m.chooseFile)
+		offer(blank && len(m.attachments) > 0, "backspace", "detach", m.detach)
 		offer(len(m.agents()) > 1, "tab", "agent", func() tea.Cmd { return m.switchAgent(1) })
 		offer(len(m.agents()) > 1, "shift+tab", "", func() tea.Cmd { return m.switchAgent(-1) })
 	}
 	offer(true, "ctrl+c", "quit", func() tea.Cmd { return tea.Quit })
 	offer(blank, "ctrl+d", "", func() tea.Cmd { return tea.Quit })
-	offer(!blank, "ctrl+j alt+enter shift+enter", "new line", func() tea.Cmd { m.input.InsertRune('\n'); return nil })
+	offer(!blank && !m.choosing, "ctrl+j alt+enter shift+enter", "new line", func() tea.Cmd { m.input.InsertRune('\n'); return nil })
 	offer(true, "pgup", "scroll", func() tea.Cmd { return m.scroll(-1) })
 	offer(true, "pgdown", "", func() tea.Cmd { return m.scroll(1) })
 	return list
@@ -86,56 +95,6 @@ func (m *model) switchAgent(step int) tea.Cmd {
 	return nil
 }
 
-func (m *model) submit(interrupt bool) tea.Cmd {
-	m.outbox = append(m.outbox, chat.SendRequest{Agent: m.Agent, Text: m.input.Value(), ID: chat.NewID(), Interrupt: interrupt})
-	m.input.Reset()
-	if m.top = atEnd; len(m.outbox) > 1 {
-		return nil
-	}
-	return m.sendNext()
-}
-
-// sendNext has no deadline: the client repeats the request, under one id, until it is answered.
-func (m *model) sendNext() tea.Cmd {
-	request := m.outbox[0]
-	return func() tea.Msg {
-		_, err := m.Session.Send(m.ctx, request)
-		return change(func(m *model) tea.Cmd {
-			if err != nil {
-				m.giveBack(request.Agent, err)
-			} else {
-				m.outbox = m.outbox[1:]
-			}
-			if len(m.outbox) == 0 {
-				return nil
-			}
-			return m.sendNext()
-		})
-	}
-}
-
-// giveBack returns a refused message to the input, with those to the same agent that would overtake it.
-func (m *model) giveBack(agent string, why error) {
-	var texts []string
-	m.outbox = slices.DeleteFunc(m.outbox, func(r chat.SendRequest) bool {
-		if r.Agent == agent {
-			texts = append(texts, r.Text)
-		}
-		return r.Agent == agent
-	})
-	m.restore(agent, strings.Join(texts, "\n"))
-	m.notice = wording.Error(why)
-}
-
-// restore puts a text for an agent in the input, ahead of whatever has been typed since.
-func (m *model) restore(agent, text string) {
-	if typed := m.input.Value(); typed != "" {
-		text += "\n" + typed
-	}
-	m.input.SetValue(text)
-	m.Agent, m.editing = agent, ""
-}
-
 // ask makes one request off the screen's goroutine, and shows why if it fails. after may be nil.
 func ask[Answer any](m *model, request func(context.Context) (Answer, error), after func(Answer, error)) tea.Cmd {
 	return func() tea.Msg {
@@ -159,9 +118,9 @@ func (m *model) edit(id string) tea.Cmd {
 	typed := m.input.Value()
 	return ask(m, func(ctx context.Context) (*chat.Entry, error) { return m.Session.Message(ctx, id) },
 		func(message *chat.Entry, err error) {
-			if err == nil && m.input.Value() == typed {
+			if err == nil && m.input.Value() == typed && !m.choosing {
 				m.input.SetValue(strings.ReplaceAll(message.Payload.Text, "\r\n", "\n"))
-				m.editing, m.original = id, m.input.Value()
+				m.editing, m.original, m.edited = id, m.input.Value(), message.Payload
 			}
 		})
 }
@@ -178,9 +137,8 @@ func (m *model) save() tea.Cmd {
 	if m.leaveEdit(); text == m.original {
 		return nil
 	}
-	return ask(m, func(ctx context.Context) (*chat.Entry, error) {
-		return m.Session.Edit(ctx, id, chat.EditRequest{Text: text})
-	},
+	edit := content.WithText(&m.edited, text)
+	return ask(m, func(ctx context.Context) (*chat.Entry, error) { return m.Session.Edit(ctx, id, edit) },
 		func(_ *chat.Entry, err error) {
 			if err != nil {
 				m.restore(agent, text)
@@ -208,4 +166,36 @@ func (m *model) decide(q *chat.Queue, approved bool) tea.Cmd {
 
 func (m *model) accept(id string) tea.Cmd {
 	return ask(m, func(ctx context.Context) (*chat.Handoff, error) { return m.Session.Accept(ctx, id, "") }, nil)
+}
+
+func (m *model) decline(id string) tea.Cmd {
+	return ask(m, func(ctx context.Context) (*chat.Handoff, error) { return m.Session.Decline(ctx, id, "") }, nil)
+}
+
+// regenerable is the id of the last message that was read, if that was the user's and its agent is idle.
+func (m *model) regenerable(q *chat.Queue) string {
+	if q.Activity != chat.Idle || len(m.outbox) > 0 || !m.timeline.state.Action(chat.ActionSend, q.Agent).Allowed {
+		return ""
+	}
+	last := m.timeline.lastRead()
+	if last == nil || last.Agent != q.Agent || last.Actor != chat.User(m.Permissions.User) {
+		return ""
+	}
+	return last.Payload.MessageID
+}
+
+// regenerate names the message that is on the screen, so that a second press cannot replace its successor.
+func (m *model) regenerate(id string) tea.Cmd {
+	m.top = atEnd
+	return ask(m, func(ctx context.Context) (*chat.Receipt, error) {
+		message, err := m.Session.Message(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		request, err := content.Regeneration(message)
+		if err != nil {
+			return nil, err
+		}
+		return m.Session.Send(ctx, request)
+	}, nil)
 }

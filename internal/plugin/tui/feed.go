@@ -53,7 +53,7 @@ func follow(ctx context.Context, session *chat.Session, tell func(func(*model)))
 			t.show(&e)
 		}
 	}
-	options := chat.FollowOptions{After: head, LogID: now.LogID, Epoch: &now.Epoch, OnConnection: func(err error) {
+	options := chat.FollowOptions{After: head, LogID: now.LogID, Epoch: &now.Epoch, Reasoning: true, OnConnection: func(err error) {
 		tell(func(m *model) { m.lost = err })
 	}}
 	tell(func(m *model) { m.timeline, m.top = t, atEnd })
@@ -65,7 +65,7 @@ func follow(ctx context.Context, session *chat.Session, tell func(func(*model)))
 		case err != nil:
 			return err
 		case e == nil:
-			tell(func(*model) { t.drafts.Add(u.Delta) })
+			tell(func(*model) { t.stream(u) })
 		case e.Type == chat.TextErased || e.Seq > head+maxEvents:
 			return nil
 		default:

@@ -14,6 +14,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/plugin/localfile"
 )
 
 // Options say what to show, for whom and where.
@@ -43,9 +44,12 @@ func Run(ctx context.Context, o Options) (unsent []string, err error) {
 	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(o.In), tea.WithOutput(o.Out)).Run()
 
 	for _, r := range m.outbox {
-		unsent = append(unsent, r.Text)
+		unsent = append(unsent, r.Text, names(r.attachments))
 	}
-	unsent = append(unsent, m.input.Value())
+	if m.choosing {
+		m.leaveChoice()
+	}
+	unsent = append(unsent, m.input.Value(), names(m.attachments))
 	return slices.DeleteFunc(unsent, func(text string) bool { return text == "" }), cmp.Or(m.fatal, err)
 }
 
@@ -60,9 +64,15 @@ type model struct {
 	timeline *timeline
 	input    textarea.Model
 	// outbox is sent from the front, one at a time, to keep its order.
-	outbox []chat.SendRequest
+	outbox []outgoing
+	// attachments go with the next message. While choosing, the input holds a path, and draft what it had before.
+	attachments []localfile.Attachment
+	choosing    bool
+	draft       string
 	// editing is the id of the pending message in the input, and original its text before.
 	editing, original string
+	// edited is that message's content, of which an edit keeps all but the text.
+	edited chat.Payload
 	// notice is the answer to the last key, and is shown until the next. It is inert.
 	notice string
 

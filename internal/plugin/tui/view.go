@@ -29,6 +29,14 @@ var (
 		wording.Question: bold.Foreground(lipgloss.Yellow),
 		wording.Trouble:  bold.Foreground(lipgloss.Red),
 	}
+	// These are not Lip Gloss's styles, which cost too much for the thousands of lines of a long turn.
+	marks = map[wording.Mark]ansi.Style{
+		wording.Reasoned: ansi.Style{}.Faint().Italic(true),
+		wording.Called:   ansi.Style{}.ForegroundColor(ansi.Blue),
+		wording.Returned: ansi.Style{}.Faint(),
+		wording.Failed:   ansi.Style{}.ForegroundColor(ansi.Red),
+		wording.Attached: ansi.Style{}.ForegroundColor(ansi.Magenta),
+	}
 )
 
 func newInput() textarea.Model {
@@ -50,17 +58,23 @@ func newInput() textarea.Model {
 	return in
 }
 
-// layOut wraps a passage, with a blank line before it.
-func layOut(p wording.Passage, width int) []string {
-	heading := tones[p.Tone].Render(p.Heading)
-	if p.Note != "" {
-		heading += "  " + faint.Render(p.Note)
+// layOut wraps a passage, with a blank line before it. One with no heading goes on from the passage before.
+func layOut(p wording.Passage, width int) (lines []string) {
+	if p.Heading != "" {
+		heading := tones[p.Tone].Render(p.Heading)
+		if p.Note != "" {
+			heading += "  " + faint.Render(p.Note)
+		}
+		lines = append([]string{""}, strings.Split(lipgloss.Wrap(heading, width, ""), "\n")...)
 	}
-	lines := append([]string{""}, strings.Split(lipgloss.Wrap(heading, width, ""), "\n")...)
-	if p.Text != "" {
-		const indent = "  "
-		for line := range strings.SplitSeq(ansi.Wrap(strings.ReplaceAll(p.Text, "\t", "    "), width-len(indent), ""), "\n") {
-			lines = append(lines, indent+line)
+	for _, paragraph := range p.Body {
+		margin := string(paragraph.Mark) + " "
+		style, styled := marks[paragraph.Mark]
+		for line := range strings.SplitSeq(ansi.Wrap(strings.ReplaceAll(paragraph.Text, "\t", "    "), width-len(margin), ""), "\n") {
+			if line = margin + line; styled {
+				line = style.Styled(line)
+			}
+			lines = append(lines, line)
 		}
 	}
 	return lines
@@ -163,6 +177,9 @@ func (m *model) panel() []string {
 	} else if h := m.offer(); h != nil {
 		lines = append(lines, tones[wording.Question].Render("Accept the work of "+h.From+"?"))
 	}
+	if len(m.attachments) > 0 && m.editing == "" {
+		lines = append(lines, marks[wording.Attached].Styled("Attached: "+names(m.attachments)))
+	}
 	if m.notice != "" {
 		notice := strings.Split(ansi.Wrap(m.notice, m.width, ""), "\n")
 		for _, line := range notice[:min(len(notice), 3)] {
@@ -183,7 +200,7 @@ func (m *model) queueLines(q *chat.Queue) (lines []string) {
 		lines = append(lines, label+"  "+wording.Excerpt(m.timeline.state.Derived.Previews[message.Text.Seq], m.width))
 	}
 	for _, r := range m.outbox {
-		lines = append(lines, faint.Render("    sending to "+r.Agent+"  "+wording.Excerpt(r.Text, m.width)))
+		lines = append(lines, faint.Render("    sending to "+r.Agent+"  "+wording.Excerpt(r.Text+" "+names(r.attachments), m.width)))
 	}
 	most := max(1, m.height/5)
 	first := min(edited, max(0, len(lines)-most))
@@ -194,6 +211,8 @@ func (m *model) inputLines() []string {
 	switch {
 	case !m.Permissions.Can.Send:
 		m.input.Placeholder = "You may read this session, but not send"
+	case m.choosing:
+		m.input.Placeholder = "Path of the file to attach"
 	case m.timeline.state.Closed():
 		m.input.Placeholder = "Closed. To go on: kubectl parley reopen " + m.Name
 	default:

@@ -103,13 +103,13 @@ func TestOnlyKeysThatWorkAreListed(t *testing.T) {
 			t.Fatalf("the keys are %q, not %q", labels, want)
 		}
 	}
-	lists()
+	lists("attach")
 
 	s.send("a", "first")
 	s.do(conversation.Send{ID: "b", Agent: "po", Text: "not hers", Sender: chat.User("bob")})
-	lists("stop")
+	lists("stop", "attach")
 	s.send("c", "hers")
-	lists("stop", "edit", "cancel")
+	lists("stop", "edit", "cancel", "attach")
 
 	s.do(conversation.SessionSpec{
 		Session: s.timeline.state.Session, State: chat.Closed, Close: &conversation.Request{At: time.Now()},

@@ -22,24 +22,21 @@ const (
 	Trouble
 )
 
-// A Passage is one entry of a transcript as people read it. Whoever prints it indents Text, so that
+// A Passage is one entry of a transcript as people read it. Whoever prints it indents Body, so that
 // no text can pose as a heading.
 type Passage struct {
 	Tone    Tone
 	Heading string
 	Note    string
-	Text    string
+	Body    []Paragraph
 }
 
-// Entry words an entry. It reports false for one that says nothing new, such as the start of a turn
-// that read one message.
-func Entry(e *chat.Entry) (Passage, bool) {
+// Entry words the next entry. It reports false for one that says nothing new, such as the start of a
+// turn that read one message. A message may be worded again at any time, as its fate changes.
+func (n *Narrator) Entry(e *chat.Entry) (Passage, bool) {
 	p := entry(e)
-	p.Heading, p.Note, p.Text = inert.Line(p.Heading), inert.Line(p.Note), strings.TrimRight(inert.Text(e.Payload.Readable()), "\n")
-	if asked := e.Payload.Approval; e.Type == chat.TurnSuspended && asked.Summary != "" {
-		p.Text = strings.TrimLeft(p.Text+"\nAsks: "+inert.Text(asked.Summary), "\n")
-	}
-	return p, p.Heading != ""
+	p.Heading, p.Note, p.Body = inert.Line(p.Heading), inert.Line(p.Note), n.body(e)
+	return p, p.Heading != "" && (e.Type != chat.TurnStepped || len(p.Body) > 0)
 }
 
 func entry(e *chat.Entry) Passage {
@@ -54,6 +51,8 @@ func entry(e *chat.Entry) Passage {
 		if n := len(p.MessageIDs); n > 1 {
 			return aside("%s read %d messages as turn %d", e.Agent, n, p.Turn)
 		}
+	case chat.TurnStepped:
+		return Passage{Tone: Agent, Heading: e.Agent, Note: join(turn(p.Turn), numbered("step", p.Step), tokens(p.Usage))}
 	case chat.AgentResponded:
 		return Passage{Tone: Agent, Heading: e.Agent, Note: join(turn(p.Turn), tokens(p.Usage))}
 	case chat.AgentError:
@@ -66,8 +65,10 @@ func entry(e *chat.Entry) Passage {
 		return aside("%s offered the work of %s to %s as %s", e.Actor, p.From, p.To, p.Handoff)
 	case chat.HandoffAccepted:
 		return aside("%s accepted %s", e.Actor, p.Handoff)
+	case chat.HandoffDeclined:
+		return aside("%s declined %s", e.Actor, p.Handoff)
 	case chat.HandoffSuperseded:
-		return aside("%s was superseded", p.Handoff)
+		return aside("%s was superseded%s", p.Handoff, labelled(" by", Successor(p.Successor)))
 	case chat.ExecutionActivated:
 		return aside("%s activated execution", e.Actor)
 	case chat.SessionEnded:
@@ -82,7 +83,7 @@ func entry(e *chat.Entry) Passage {
 
 func message(e *chat.Entry) Passage {
 	p := Passage{Tone: Person, Heading: e.Actor.String() + " → " + e.Agent}
-	p.Note = join(labelled("command", e.Payload.Command), when(e.Fate.EditSeq > 0, "edited"), Fate(*e.Fate))
+	p.Note = join(labelled("command", e.Payload.Command), labelled("replaces", e.Payload.Replaces), when(e.Fate.EditSeq > 0, "edited"), Fate(*e.Fate))
 	if e.Fate.Phase == chat.Refused {
 		p.Tone = Trouble
 	}
@@ -106,6 +107,14 @@ func Fate(f chat.Fate) string {
 		words += " (" + string(f.Reason) + ")"
 	}
 	return inert.Line(words)
+}
+
+// Successor names the offer that superseded another. It is empty for nil.
+func Successor(s *chat.Successor) string {
+	if s == nil {
+		return ""
+	}
+	return inert.Line(s.Handoff + labelled(" in session", s.Session))
 }
 
 // Verdict is "approved" or "denied".

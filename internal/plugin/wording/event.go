@@ -17,9 +17,10 @@ func Event(e *chat.Event) string {
 	const textWidth = 60
 	p := &e.Payload
 	parts := []string{
-		p.MessageID, p.Handoff, turn(p.Turn), strings.Join(p.MessageIDs, " "),
+		p.MessageID, p.Handoff, turn(p.Turn), numbered("step", p.Step), strings.Join(p.MessageIDs, " "),
 		numbered("continues turn", p.Continues), numbered("position", p.Position), numbered("interval", p.Interval),
 		labelled("command", p.Command), when(p.Interrupt, "interrupts"), when(p.Refused, "refused"),
+		labelled("replaces", p.Replaces), labelled("by", Successor(p.Successor)), numbered("stands for the history through seq", p.ThroughSeq),
 		labelled("from", p.From), labelled("to", p.To), string(p.TerminationReason), why(p.Reason, p.Message), tokens(p.Usage),
 	}
 	if p.Approval != nil {
@@ -40,7 +41,19 @@ func Event(e *chat.Event) string {
 	if p.Erasure != nil {
 		parts = append(parts, Erasure(*p.Erasure))
 	}
-	return inert.Line(join(append(parts, when(p.Text != "", `"`+Excerpt(p.Text, textWidth)+`"`), when(p.Erased, p.Readable()))...))
+	if p.Replaced != nil {
+		parts = append(parts, numbered("takes back the conversation from seq", p.Replaced.MessageSeq))
+	}
+	if p.LeftOut != nil {
+		parts = append(parts, leftOut(p.LeftOut))
+	}
+	parts = append(parts, when(p.Text != "", `"`+Excerpt(p.Text, textWidth)+`"`), when(p.Erased, p.Readable()))
+	return inert.Line(join(append(append(parts, partsInBrief(p.Parts)...), labelled("metadata", Excerpt(value(p.Metadata), textWidth)))...))
+}
+
+func leftOut(l *chat.LeftOut) string {
+	return labelled("leaves out", join(
+		numbered("all before seq", l.Before), numbered("refused turns before seq", l.RefusedBefore), numbered("summaries before seq", l.SummaryBefore)))
 }
 
 // Erasure names the texts that an erasure takes.
@@ -85,6 +98,8 @@ func when(so bool, words string) string {
 }
 
 // join lists the parts that have something to say.
-func join(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ", ")
+func join(parts ...string) string { return joinWith(", ", parts...) }
+
+func joinWith(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
 }

@@ -26,7 +26,7 @@ func Activity(q *chat.Queue) string {
 func activity(q *chat.Queue) string {
 	switch q.Activity {
 	case chat.Working:
-		return turn(q.Turn.Number) + " running"
+		return join(turn(q.Turn.Number)+" running", numbered("step", q.Turn.Steps))
 	case chat.Waiting:
 		return fmt.Sprintf("%s waiting (%s)", turn(q.Turn.Number), q.Turn.Waiting.Reason)
 	case chat.Stopping:

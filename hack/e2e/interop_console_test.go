@@ -54,6 +54,7 @@ func TestConsoleInterop(t *testing.T) {
 		{"stop, continue and interrupt", (*studio).stopsContinuesAndInterrupts},
 		{"hold, expiry and budget", (*studio).holdsExpiresAndBudgets},
 		{"erase and fork", (*studio).erasesAndForks},
+		{"attachments, steps and replacing", (*studio).showsAttachments},
 		{"timeline", (*studio).replays},
 		{"markup", (*studio).showsMarkupAsText},
 		{"keyboard, schemes and phone", (*studio).suitsEveryUser},

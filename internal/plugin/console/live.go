@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/coder/websocket"
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/plugin/console/view"
 )
 
 const (
@@ -104,7 +106,8 @@ func (r *reader) advance(ctx context.Context) (frame, error) {
 	if err != nil {
 		return frame{}, err
 	}
-	if added.Before > then.Seq+1 {
+	replaces := func(e view.Entry) bool { return e.Payload.Replaces != "" && !e.Payload.Refused }
+	if added.Before > then.Seq+1 || slices.ContainsFunc(added.Entries, replaces) {
 		return frame{}, errRestart
 	}
 	f := frame{Session: r.Session(), Entries: added.Entries}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/plugin/console/view"
@@ -14,6 +15,9 @@ const (
 	pageEvents    = 150
 	catchUpEvents = 3000
 )
+
+// fewestEntries is enough for a reply and the message that it answers.
+const fewestEntries = 3
 
 // A reader gathers what is shown of one session, as of one seq.
 type reader struct {
@@ -34,7 +38,14 @@ func read(ctx context.Context, log *chat.Session, at int64) (r *reader, err erro
 // page returns at least one page of the entries before a seq, and reads on back to from if it may.
 func (r *reader) page(ctx context.Context, from, before int64) (view.Page, error) {
 	from = max(1, before-catchUpEvents, min(before-pageEvents, cmp.Or(from, before)))
-	return r.stretch(ctx, from, before)
+	page, err := r.stretch(ctx, from, before)
+	// The steps of a long turn are not shown, and would leave the page all but empty.
+	for err == nil && len(page.Entries) < fewestEntries && page.Before > max(1, before-catchUpEvents) {
+		var earlier view.Page
+		earlier, err = r.stretch(ctx, max(1, page.Before-pageEvents), page.Before)
+		page = view.Page{Entries: append(earlier.Entries, page.Entries...), Before: earlier.Before}
+	}
+	return page, err
 }
 
 // stretch returns the entries from one seq to just before another. Large texts can make it start
@@ -47,6 +58,7 @@ func (r *reader) stretch(ctx context.Context, from, before int64) (view.Page, er
 		if err != nil {
 			return view.Page{}, err
 		}
+		t.Entries = slices.DeleteFunc(t.Entries, view.Hidden)
 		found, before = append(t.Entries, found...), t.Before
 		for i := range t.Entries {
 			size += len(t.Entries[i].Payload.Text)

@@ -6,6 +6,7 @@ import (
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
+	"parley.dev/parley/internal/plugin/content"
 )
 
 // routes are all that the page can ask for. Each makes its own request to the cluster, in the
@@ -55,8 +56,13 @@ func forward[Body, Answer any](s *server, call func(*chat.Session, context.Conte
 	return withBody(func(r *http.Request, body Body) (any, error) { return call(s.session(r), r.Context(), body) })
 }
 
+// edit changes only the text, which is all of a message that the page has.
 func (s *server) edit(r *http.Request, body chat.EditRequest) (any, error) {
-	return s.session(r).Edit(r.Context(), r.PathValue("id"), body)
+	before, err := s.session(r).Message(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	return s.session(r).Edit(r.Context(), r.PathValue("id"), content.WithText(&before.Payload, body.Text))
 }
 
 func (s *server) cancel(r *http.Request) (any, error) {

@@ -25,7 +25,9 @@ type Entry struct {
 	chat.Entry
 	// HTML is an agent's text, rendered from Markdown.
 	HTML string `json:"html,omitempty"`
-	Own  bool   `json:"own,omitempty"`
+	// Attachments name its files and data. They stand in for the payload's parts, which can be large.
+	Attachments []string `json:"attachments,omitempty"`
+	Own         bool     `json:"own,omitempty"`
 	// Changeable means that the user may edit or cancel this message.
 	Changeable bool `json:"changeable,omitempty"`
 }
@@ -50,18 +52,35 @@ func (v Viewer) Entry(e chat.Entry) Entry {
 	if fate, open := v.Fate(e.Seq); open {
 		e.Fate = &fate
 		text := v.Texts[cmp.Or(e.Fate.EditSeq, e.Seq)]
-		e.Payload.Text, e.Payload.Erased = text.Text, text.Erased
+		e.Payload.Text, e.Payload.Parts, e.Payload.Erased = text.Text, text.Parts, text.Erased
 	} else if e.Seq == v.Seq && e.Fate != nil && !e.Payload.Refused { // the next event queues or delivers it
 		e.Fate = &chat.Fate{Phase: chat.Queued}
 	}
-	shown := Entry{Entry: e, Own: e.Actor == chat.User(v.User.User)}
+	shown := Entry{Entry: e, Attachments: attachments(e.Payload.Parts), Own: e.Actor == chat.User(v.User.User)}
+	shown.Payload.Parts, shown.Payload.Metadata = nil, nil
 	switch e.Type {
+	case chat.TurnStepped:
+		shown.Payload.Text = "" // the reply has it
 	case chat.AgentResponded, chat.AgentError, chat.TurnSuspended:
 		shown.HTML = Markdown(e.Payload.Text)
 	case chat.MessageSent:
 		shown.Changeable = e.Fate.Phase == chat.Queued && v.Action(chat.ActionCancel, e.Payload.MessageID).Allowed
 	}
 	return shown
+}
+
+// Hidden reports whether the thread leaves an entry out. Of a turn's steps it shows only the attachments.
+func Hidden(e chat.Entry) bool {
+	return e.Type == chat.TurnStepped && attachments(e.Payload.Parts) == nil
+}
+
+func attachments(parts []chat.Part) (names []string) {
+	for i := range parts {
+		if p := &parts[i]; p.Type == chat.FilePart || p.Type == chat.DataPart {
+			names = append(names, cmp.Or(p.Name, string(p.Type)))
+		}
+	}
+	return names
 }
 
 // entries shows messages that the state holds, which may lie far behind the pages in view.

@@ -157,6 +157,8 @@ interface Entry {
   fate?: Fate;
   /** An agent's text, rendered from Markdown. */
   html?: string;
+  /** The names of its files and data. */
+  attachments?: string[];
   own?: boolean;
   /** The user may edit or cancel this message. */
   changeable?: boolean;
@@ -178,6 +180,7 @@ interface Payload {
   message?: string;
   from?: string;
   to?: string;
+  successor?: { handoff: string; session?: string };
   terminationReason?: string;
   fork?: { seq: number };
 }

@@ -74,10 +74,11 @@ export function closeCause(reason, by) {
  * What a screen reader says when an entry arrives.
  * @param {Entry} entry
  */
-export function spoken({ type, agent, actor, payload }) {
+export function spoken({ type, agent, actor, payload, attachments = [] }) {
+  const said = excerpt(payload.text ?? attachments.join(", "));
   switch (type) {
-    case "chat.message": return `${who(actor)} to ${agent}: ${excerpt(payload.text ?? "")}`;
-    case "agent.response": return `${agent} replied: ${excerpt(payload.text ?? "")}`;
+    case "chat.message": return `${who(actor)} to ${agent}: ${said}`;
+    case "agent.response": return `${agent} replied: ${said}`;
     case "agent.error": return `${agent}: ${payload.message}`;
     case "turn.suspended": return `${agent} asks for approval: ${excerpt(payload.approval?.summary ?? "")}`;
     case "handoff.offered": return `${payload.from}'s work is offered to ${payload.to}.`;

@@ -94,8 +94,8 @@ export function editMessage(visit, path, entry) {
     title: "Edit message",
     confirm: "Save",
     submit: (form) => request("PATCH", `${visit.path}/${path}`, { text: form.get("text") }),
-  }, field("Text", h("textarea.input", { name: "text", required: true, dir: "auto" }, entry.payload.text),
-    `It keeps its place in ${entry.agent}'s queue.`));
+  }, field("Text", h("textarea.input", { name: "text", required: !entry.attachments, dir: "auto" }, entry.payload.text),
+    `It keeps its place in ${entry.agent}'s queue${entry.attachments ? ", and its attachments" : ""}.`));
 }
 
 /**

@@ -35,7 +35,10 @@ export function marker(entry, messages) {
         p.text && h("blockquote", { dir: "auto" }, p.text));
     case "handoff.offered": return line("aside", "handoff", [by, ` offered ${p.from}'s work to ${p.to}`]);
     case "handoff.accepted": return line("aside", "handoff", [by, ` accepted the handoff to ${agent}`]);
-    case "handoff.superseded": return line("aside", "close", `The offer to ${agent} was superseded`);
+    case "handoff.declined": return line("aside", "close", [by, ` declined the handoff to ${agent}`]);
+    case "handoff.superseded":
+      return line("aside", "close", [`The offer to ${agent} was superseded`,
+        p.successor && ` by ${p.successor.handoff}`, p.successor?.session && ` in session ${p.successor.session}`]);
     case "execution.activated": return line("milestone", "interrupt", [by, " activated execution"]);
     case "session.closed": return line("milestone", "lock", `Closed ${closeCause(p.terminationReason ?? "", actor)}`);
     case "session.reopened": return line("milestone", "reopen", ["Reopened by ", by]);
@@ -50,7 +53,7 @@ export function marker(entry, messages) {
  */
 function quote(message) {
   if (!message) return h("span.quote", {}, "A message from further up");
-  const { seq, actor, payload } = message;
+  const { seq, actor, payload, attachments = [] } = message;
   return h("button.quote", { type: "button", onclick: () => document.getElementById(`seq-${seq}`)?.focus() },
-    name(who(actor)), " ", payload.erased ? h("em", {}, "Erased") : excerpt(payload.text ?? ""));
+    name(who(actor)), " ", payload.erased ? h("em", {}, "Erased") : excerpt(payload.text ?? attachments.join(", ")));
 }

@@ -5,7 +5,7 @@ import { state } from "../state.js";
 import { count, duration, excerpt, figure, who } from "../wording.js";
 import { addAgents, offerHandoff, setBudget } from "./forms.js";
 import { activityBadge, avatar, button, hue, name } from "./parts.js";
-import { changeButtons } from "./speech.js";
+import { attachments, changeButtons } from "./speech.js";
 
 /** @typedef {import("../visit.js").Visit} Visit */
 
@@ -50,7 +50,8 @@ function queueCard(visit, session, queue, others) {
         h("span.position", { "aria-hidden": true }, entry.fate?.position),
         h("div", {},
           h("div.sender", {}, name(who(entry.actor)), changeButtons(visit, entry)),
-          h("p", { dir: "auto" }, excerpt(entry.payload.text ?? "")))))),
+          h("p", { dir: "auto" }, excerpt(entry.payload.text ?? "")),
+          attachments(entry))))),
     settingsList(agent, settings),
     h("div.actions", {},
       can.hold.allowed && button(settings.hold ? "Lift hold" : "Hold", hold,

@@ -28,7 +28,8 @@ export function message(visit, session, entry, fate) {
         payload.interrupt && fate.phase !== "Refused" && h("span.tag.warn", {}, "Interrupted"),
         Boolean(fate.editSeq) && h("span.tag", {}, "Edited"),
         tools(visit, session, entry)),
-      payload.erased ? erased() : h(fate.phase === "Cancelled" ? "s.text" : "p.text", { dir: "auto" }, payload.text),
+      payload.erased ? erased() : payload.text && h(fate.phase === "Cancelled" ? "s.text" : "p.text", { dir: "auto" }, payload.text),
+      attachments(entry),
       h("footer", {}, fateNote(agent, fate), changeButtons(visit, entry))));
 }
 
@@ -61,7 +62,7 @@ function fateNote(agent, { phase, position, turn, reason, message: why }) {
 }
 
 /**
- * The end of a call to an agent: an answer, a request for approval, or a failure.
+ * The end of a call to an agent: an answer, a request for approval, or a failure. Also a step with attachments.
  * @param {Visit} visit
  * @param {Session} session
  * @param {Entry} entry
@@ -73,6 +74,7 @@ export function reply(visit, session, entry) {
     [h("span", {}, `turn ${turn}`), time(entry),
       usage && h("span.usage", {}, count(usage.inputTokens + usage.outputTokens, "token")), tools(visit, session, entry)],
     gone ? erased() : html && h("div.markdown", { html }),
+    attachments(entry),
     approval && h("footer", {}, note("warn", "shield", `Asked for approval: ${inOrder(approval.summary)}`)),
     reason && h("footer", {},
       note(reason === "TurnStopped" ? "" : "danger", reason === "TurnStopped" ? "stop" : "alert",
@@ -115,7 +117,7 @@ function tools(visit, { can }, entry) {
   return h("span.tools", {},
     can.fork.allowed && button("Fork from here", () => fork(visit, entry.seq),
       { class: "quiet square", icon: "fork", title: "Fork from here" }),
-    can.erase.allowed && entry.payload.text && button("Erase", () => erase(visit, entry),
+    can.erase.allowed && (entry.payload.text || entry.attachments) && button("Erase", () => erase(visit, entry),
       { class: "quiet square", icon: "erase", title: "Erase" }));
 }
 
@@ -125,6 +127,10 @@ function tools(visit, { can }, entry) {
  * @param {Child[]} words
  */
 const note = (tone, symbol, ...words) => h("span.note", { class: tone }, icon(symbol), h("span", {}, ...words));
+
+/** @param {Entry} entry */
+export const attachments = ({ attachments: names }) => names &&
+  h("ul.tags.attachments", { "aria-label": "Attachments" }, names.map((each) => h("li.tag", {}, inOrder(each))));
 
 const erased = () => h("p.erased", {}, icon("erase"), "This text was erased.");
 

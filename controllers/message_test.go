@@ -212,9 +212,14 @@ var _ = Describe("A Message", func() {
 		Expect(agent.read()).To(HaveLen(1))
 	})
 
-	It("is deleted some time after it finishes, unless it was refused", func() {
+	It("is deleted some time after it finishes, unless it was refused or a GitOps tool tracks it", func() {
 		restart(setup{MessageTTL: 100 * time.Millisecond})
 		converse(v1alpha1.SessionSpec{})
+		argo, flux := newMessage("argo", "argo"), newMessage("flux", "flux")
+		argo.Annotations = map[string]string{"argocd.argoproj.io/tracking-id": "shop:parley.dev/Message:shop/argo"}
+		flux.Labels = map[string]string{"kustomize.toolkit.fluxcd.io/name": "shop"}
+		Eventually(latest(create(argo))).Should(inPhase("Answered"))
+		Eventually(latest(create(flux))).Should(inPhase("Answered"))
 		slow := say("slow", "slow")
 		command := newMessage("command", "now")
 		command.Spec.Command = "review-story"
@@ -222,7 +227,9 @@ var _ = Describe("A Message", func() {
 		Eventually(latest(slow)).Should(inPhase("Delivered"))
 		agent.release()
 		Eventually(gone(slow)).Should(BeTrue())
-		Consistently(gone(command)).Should(BeFalse())
+		for _, kept := range []*v1alpha1.Message{command, argo, flux} {
+			Consistently(gone(kept)).Should(BeFalse(), kept.Name)
+		}
 	})
 
 	It("loses an erased reply, and goes when its own text is erased", func() {

@@ -41,6 +41,9 @@ func do[Answer any](ctx context.Context, c *Client, call *call) (*Answer, error)
 		}
 	}
 	return repeat(ctx, c, call, func() (*Answer, error) {
+		if encoded == nil {
+			return exchange[Answer](ctx, c, call, body{})
+		}
 		return exchange[Answer](ctx, c, call, body{bytes.NewReader(encoded), int64(len(encoded)), "application/json"})
 	})
 }
@@ -93,7 +96,7 @@ func (c *Client) open(ctx context.Context, method, path string, sent body) (*htt
 	if err != nil {
 		return nil, fmt.Errorf("making the request: %w", err)
 	}
-	if req.ContentLength = sent.size; sent.size > 0 {
+	if req.ContentLength = sent.size; sent.mediaType != "" {
 		req.Header.Set("Content-Type", sent.mediaType)
 	}
 	resp, err := c.http.Do(req)

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -66,6 +67,9 @@ func (a *agents) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	busy := mood == failing && roll < 25
 	if mood == well {
 		call.Reply = fmt.Sprintf("reply %d in %s", len(a.calls[call.Session]), call.Session)
+		if call.Agent == "slow" && roll%2 == 0 {
+			call.Steps = 2
+		}
 	}
 	if !busy {
 		a.calls[call.Session] = append(a.calls[call.Session], call.Call)
@@ -92,12 +96,22 @@ func (a *agents) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func answer(w http.ResponseWriter, r *http.Request, call *history.Call, roll int) {
 	if call.Agent == "slow" {
 		fmt.Fprintln(w, `{"delta": "reply"}`)
+		if call.Steps > 0 {
+			fmt.Fprintln(w, `{"reasoning": "hm"}`)
+			fmt.Fprintf(w, `{"step": %d, "parts": [{"type": "tool-call", "callId": "c", "name": "wait"}], "usage": {"outputTokens": 1}}`+"\n", call.NextStep)
+		}
 		_ = http.NewResponseController(w).Flush() // a manager that is gone ends the pause
 		pause(r.Context(), time.Duration(roll)*10*time.Millisecond)
+	}
+	text := call.Reply
+	if call.Steps > 0 { // the reply is then made of the first step's text and the fragment after the second
+		fmt.Fprintf(w, `{"step": %d, "parts": [{"type": "tool-result", "callId": "c"}]}`+"\n", call.NextStep+1)
+		fmt.Fprintf(w, `{"delta": %q}`+"\n", strings.TrimPrefix(text, "reply"))
+		text = ""
 	}
 	approval := ""
 	if roll%33 == 1 && call.Decision.Approval == "" {
 		approval = `, "approval": {"summary": "go on?"}`
 	}
-	fmt.Fprintf(w, `{"text": %q, "usage": {"inputTokens": 3, "outputTokens": 7}%s}`+"\n", call.Reply, approval)
+	fmt.Fprintf(w, `{"text": %q, "usage": {"inputTokens": 3, "outputTokens": 7}%s}`+"\n", text, approval)
 }

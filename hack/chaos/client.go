@@ -22,6 +22,8 @@ type client struct {
 	rand  *rand.Rand
 	route int
 	sent  int
+	// last is the id of its last message that was accepted.
+	last string
 }
 
 // attemptTimeout starts short, to get away from a frozen replica, and grows for the sake of a slow machine.
@@ -53,7 +55,7 @@ func (c *client) ask(ctx context.Context, r *history.Request, try func(context.C
 // refusal names an answer by which the rules say no. After any other error, the outcome is unknown.
 func refusal(err error) string {
 	e, ok := errors.AsType[*chat.Error](err)
-	others := []chat.Reason{chat.MessageNotFound, chat.HandoffNotFound, "SenderNotFound", chat.TooManyRefusals}
+	others := []chat.Reason{chat.MessageNotFound, chat.HandoffNotFound, chat.FileNotFound, chat.NotSender, "SenderNotFound", chat.TooManyRefusals}
 	if ok && (e.Code == http.StatusConflict || slices.Contains(others, e.Reason)) {
 		return string(e.Reason)
 	}

@@ -65,10 +65,15 @@ func (r *rig) collect(ctx context.Context, run *history.Run) (steady bool, err e
 	}
 	steady = true
 	for i, s := range r.load.all() {
-		if err := r.load.newClient(s, "ana", i).steer(ctx); err != nil {
+		ana, h := r.load.newClient(s, "ana", i), run.Sessions[i]
+		if err := ana.steer(ctx); err != nil {
 			return false, err
 		}
-		h := run.Sessions[i]
+		if h.Files == nil { // the erasures are over, so they do not change
+			if h.Files, err = ana.readFiles(ctx, s.requests); err != nil {
+				return false, err
+			}
+		}
 		h.Requests, h.Streams = s.requests, s.follower.received()
 		grew, err := r.readOn(ctx, h)
 		if err != nil {

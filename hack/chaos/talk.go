@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"strings"
 	"time"
 
 	"parley.dev/parley/api/chat"
@@ -43,10 +45,21 @@ func (c *client) compose(op history.Op, agent string) history.Request {
 
 // send says something by the chat API, and sometimes has second thoughts.
 func (c *client) send(ctx context.Context) error {
-	r, interrupt, queued := c.compose(history.Send, c.anyAgent()), c.oneIn(60), false
+	r, queued := c.compose(history.Send, c.anyAgent()), false
 	r.Sender = c.user
+	message := chat.SendRequest{Agent: r.Agent, ID: r.ID, Text: r.Text, OnBehalfOf: r.Sender}
+	switch {
+	case c.oneIn(60):
+		message.Interrupt = true
+	case c.oneIn(20):
+		message.Replaces = c.last
+	case c.oneIn(30):
+		if err := c.attach(ctx, &r, &message); err != nil {
+			return err
+		}
+	}
 	post := func(ctx context.Context, s *chat.Session) error {
-		receipt, err := s.Send(ctx, chat.SendRequest{Agent: r.Agent, ID: r.ID, Text: r.Text, OnBehalfOf: r.Sender, Interrupt: interrupt})
+		receipt, err := s.Send(ctx, message)
 		if err == nil {
 			r.Seq, queued = receipt.Seq, receipt.Delivery == chat.DeliveryQueued
 		}
@@ -63,6 +76,7 @@ func (c *client) send(ctx context.Context) error {
 		return nil
 	}
 	c.countAcknowledged(c.session, r)
+	c.last = r.ID
 
 	switch {
 	case c.oneIn(30):
@@ -77,10 +91,44 @@ func (c *client) send(ctx context.Context) error {
 		return c.do(ctx, edit, func(ctx context.Context, s *chat.Session) error {
 			return errOf(s.Edit(ctx, r.ID, chat.EditRequest{Text: edit.Text, OnBehalfOf: c.user}))
 		})
-	case c.oneIn(150):
+	case c.oneIn(150), r.File != "" && c.oneIn(4):
 		return c.erase(ctx, r.ID)
 	}
 	return nil
+}
+
+// attach uploads a file for a message, unless the session refuses that.
+func (c *client) attach(ctx context.Context, r *history.Request, message *chat.SendRequest) error {
+	return c.ask(ctx, &history.Request{Op: "upload"}, func(ctx context.Context, s *chat.Session) error {
+		file, err := s.Upload(ctx, "id.txt", "text/plain", strings.NewReader(r.ID))
+		if err == nil {
+			r.File, message.Text, message.Parts = file.ID, "", []chat.Part{chat.Text(r.Text), file.Part()}
+		}
+		return err
+	})
+}
+
+// readFiles fetches those of a session's uploads that can be read.
+func (c *client) readFiles(ctx context.Context, requests []history.Request) (map[string]string, error) {
+	files := map[string]string{}
+	for _, r := range requests {
+		if r.File == "" {
+			continue
+		}
+		if err := c.ask(ctx, &history.Request{Op: "download"}, func(ctx context.Context, s *chat.Session) error {
+			file, err := s.Download(ctx, r.File)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			content, err := io.ReadAll(file)
+			files[r.File] = string(content)
+			return err
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
 }
 
 // apply says a few things as Message objects, and sometimes takes one back.
@@ -104,7 +152,7 @@ func (c *client) apply(ctx context.Context) error {
 	return nil
 }
 
-// handOff offers one agent's work to the other, and mostly accepts the offer.
+// handOff offers one agent's work to the other, and mostly accepts or declines the offer.
 func (c *client) handOff(ctx context.Context) error {
 	from := c.rand.IntN(len(agentNames))
 	r := c.compose(history.Offer, agentNames[(from+1)%len(agentNames)])
@@ -119,8 +167,11 @@ func (c *client) handOff(ctx context.Context) error {
 	if err != nil || r.Refusal != "" || c.oneIn(5) {
 		return err
 	}
-	r.Op, r.Doubtful = history.Accept, false
-	return c.do(ctx, &r, func(ctx context.Context, s *chat.Session) error { return errOf(s.Accept(ctx, r.ID, c.user)) })
+	answer := (*chat.Session).Accept
+	if r.Op, r.Doubtful = history.Accept, false; c.oneIn(5) {
+		r.Op, answer = history.Decline, (*chat.Session).Decline
+	}
+	return c.do(ctx, &r, func(ctx context.Context, s *chat.Session) error { return errOf(answer(s, ctx, r.ID, c.user)) })
 }
 
 func (c *client) erase(ctx context.Context, id string) error {

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend/webhook"
 )
 
@@ -36,10 +37,19 @@ type agentCall struct {
 }
 
 type agentLine struct {
-	Delta    string         `json:"delta,omitempty"`
-	Text     *string        `json:"text,omitempty"`
-	Usage    *agentUsage    `json:"usage,omitempty"`
-	Approval *agentApproval `json:"approval,omitempty"`
+	Delta     string         `json:"delta,omitempty"`
+	Reasoning string         `json:"reasoning,omitempty"`
+	Step      int            `json:"step,omitempty"`
+	Parts     []chat.Part    `json:"parts,omitempty"`
+	Summary   *agentSummary  `json:"summary,omitempty"`
+	Text      *string        `json:"text,omitempty"`
+	Usage     *agentUsage    `json:"usage,omitempty"`
+	Approval  *agentApproval `json:"approval,omitempty"`
+}
+
+type agentSummary struct {
+	Text       string `json:"text"`
+	ThroughSeq int64  `json:"throughSeq"`
 }
 
 type agentUsage struct {
@@ -97,7 +107,7 @@ func (a *scriptedAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		case <-r.Context().Done():
 			return
 		case line := <-c.lines:
-			if json.NewEncoder(w).Encode(line) != nil || line.Delta == "" || http.NewResponseController(w).Flush() != nil {
+			if json.NewEncoder(w).Encode(line) != nil || line.Text != nil || line.Approval != nil || http.NewResponseController(w).Flush() != nil {
 				return
 			}
 		}
@@ -153,6 +163,14 @@ func (c *agentCall) IDs() (ids []string) {
 
 // Say streams a fragment of the reply.
 func (c *agentCall) Say(fragment string) { c.lines <- agentLine{Delta: fragment} }
+
+// Think streams a fragment of reasoning.
+func (c *agentCall) Think(fragment string) { c.lines <- agentLine{Reasoning: fragment} }
+
+// Step records a step.
+func (c *agentCall) Step(number int, parts ...chat.Part) {
+	c.lines <- agentLine{Step: number, Parts: parts}
+}
 
 // Reply ends the call with an answer.
 func (c *agentCall) Reply(text string) {

@@ -23,7 +23,8 @@ var leastRole = map[string]string{
 	"getLogSession": "viewer", "getStateSession": "viewer", "getTranscriptSession": "viewer",
 	"getMessage": "viewer", "getPermissions": "viewer", "heartbeat": "viewer",
 	"send": "developer", "edit": "developer", "cancel": "developer", "stop": "developer", "continue": "developer",
-	"decide": "developer", "offer": "developer", "accept": "developer",
+	"decide": "developer", "offer": "developer", "accept": "developer", "decline": "developer", "upload": "developer",
+	"getFileSession": "viewer", "getFileRetained": "admin",
 	"eraseSession": "admin", "eraseRetained": "admin", "listLogs": "admin", "purge": "admin",
 	"getLogRetained": "admin", "getStateRetained": "admin", "getTranscriptRetained": "admin",
 	"getTimelineSession": "viewer", "verifySession": "viewer", "getTimelineRetained": "admin", "verifyRetained": "admin",
@@ -40,7 +41,7 @@ var _ = Describe("Access to the chat API", Label("chat"), func() {
 		}
 		forbidden := HavePrefix("403 Forbidden")
 		// The requests are empty, so one that gets past RBAC is answered or refused, and changes nothing.
-		served := MatchRegexp(`^(200 |400 Invalid|404 (Message|Handoff)NotFound|409 LogInUse)`)
+		served := MatchRegexp(`^(200 |400 Invalid|404 (Message|Handoff|File)NotFound|409 LogInUse)`)
 
 		operations := apiOperations()
 		Expect(operations).To(HaveLen(len(leastRole)))
@@ -75,7 +76,7 @@ var _ = Describe("Access to the chat API", Label("chat"), func() {
 		Expect(must(s.person(ctx, "viewer", "parley-viewer").chat.Permissions(ctx)).Can).To(Equal(can))
 
 		can.Send, can.Edit, can.Cancel, can.Stop, can.Continue, can.Decide, can.HandOff = true, true, true, true, true, true, true
-		can.Create, can.Close, can.Hold = true, true, true
+		can.Create, can.Close, can.Hold, can.Upload = true, true, true, true
 		Expect(s.ana.chat.Permissions(ctx)).To(And(HaveField("User", "ana"), HaveField("Can", can)))
 
 		can.Reopen, can.Execute, can.Budget, can.Delete = true, true, true, true

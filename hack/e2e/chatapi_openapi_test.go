@@ -73,6 +73,9 @@ func (c documentChecker) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	Expect(op.Responses).To(HaveKey(code), op.ID)
 
+	if _, isFile := op.Responses[code].Content["*/*"]; isFile {
+		return resp, nil
+	}
 	var schema spec.Schema
 	var answer any
 	Expect(json.Unmarshal(readAPIDocument().inline(op.Responses[code].Content[resp.Header.Get("Content-Type")].Schema), &schema)).To(Succeed())

@@ -65,7 +65,17 @@ var _ = Describe("The chat API", Label("chat"), func() {
 		s.agent.Call(3).Reply("left undone")
 		Eventually(po).Should(HaveField("Busy", false))
 
+		By("sending a file, with data")
+		file := must(demo.Upload(ctx, "a.txt", "text/plain", strings.NewReader("a file")))
+		must(demo.Send(ctx, chat.SendRequest{
+			Agent: "po", ID: "third", Parts: []chat.Part{file.Part(), {Type: chat.DataPart, Data: []byte(`[1]`)}}, Metadata: []byte(`{"a": 1}`),
+		}))
+		s.fate(ctx, "third", chat.Answered)
+		Expect(download(ctx, &demo.Log, file.ID)).To(BeEquivalentTo("a file"))
+
 		By("handing off")
+		declined := must(demo.Offer(ctx, chat.HandoffRequest{From: "po", To: "ux", Summary: "a draft"}))
+		Expect(demo.Decline(ctx, declined.ID, "")).To(HaveField("Phase", chat.Declined))
 		offer := must(demo.Offer(ctx, chat.HandoffRequest{From: "po", To: "ux", Summary: "the story"}))
 		Expect(must(demo.State(ctx, 0)).Derived.Handoffs).To(HaveKeyWithValue(offer.ID, chat.Offered))
 		Expect(demo.Accept(ctx, offer.ID, "")).To(HaveField("Phase", chat.Accepted))
@@ -99,6 +109,7 @@ var _ = Describe("The chat API", Label("chat"), func() {
 		retained := c.Log(s.namespace, logID)
 		Expect(must(retained.State(ctx, 0)).TerminationReason).To(Equal(chat.Deleted))
 		Expect(retained.Verify(ctx, first.Seq)).To(And(HaveField("Seq", first.Seq), HaveField("Differences", BeEmpty())))
+		Expect(download(ctx, retained, file.ID)).To(BeEquivalentTo("a file"))
 		Expect(must(retained.Timeline(ctx, 0)).Closed).To(HaveLen(1))
 		must(retained.Erase(ctx, chat.ErasureRequest{Seq: first.Seq}))
 		Expect(must(retained.Page(ctx, first.Seq-1, 1)).Events[0].Payload.Erased).To(BeTrue())

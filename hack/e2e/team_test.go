@@ -50,3 +50,27 @@ var _ = Describe("The team sample", func() {
 		Expect(say("infra", "One more thing")).To(Equal("You said: One more thing"))
 	})
 })
+
+var _ = Describe("An offer in a project", func() {
+	It("is superseded by a newer one in another session, and names it", func(ctx context.Context) {
+		s := emptyScene(ctx, stack)
+		must(s.admin.apply(ctx, s.backendYAML("po"), s.backendYAML("ux")))
+		offers := map[string]*chat.Handoff{}
+		for _, name := range []string{"demo", "other"} {
+			must(s.admin.apply(ctx, sessionYAML(name, "{project: shop}"), queueYAML(name, "po", ""), queueYAML(name, "ux", "")))
+			s.await(ctx, &v1alpha1.AgentQueue{}, name+"-ux", "Ready=True")
+		}
+		offer := func(name string) {
+			offers[name] = must(s.logs().Session(s.namespace, name).Offer(ctx, chat.HandoffRequest{From: "po", To: "ux", Summary: name}))
+		}
+		shown := func() []v1alpha1.Handoff { return s.session(ctx, "Ready=True").Status.Handoffs }
+		offer("demo")
+		Eventually(shown).Should(HaveLen(1))
+		offer("other")
+		Eventually(shown).Should(BeEmpty())
+		Expect(must(s.ana.chat.State(ctx, 0)).Handoffs).To(HaveExactElements(And(
+			HaveField("Phase", chat.Superseded), HaveField("Successor", &chat.Successor{Session: "other", Handoff: offers["other"].ID}),
+		)))
+		Expect(errOf(s.ana.chat.Accept(ctx, offers["demo"].ID, ""))).To(beRefused(chat.OfferSuperseded))
+	})
+})

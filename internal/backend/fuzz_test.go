@@ -27,6 +27,8 @@ var nowhere = &url.URL{Scheme: "http", Host: "agent.invalid", Path: "/agents/po"
 
 func FuzzWebhookStream(f *testing.F) {
 	f.Add(`{"text":"Hi","approval":{"summary":"Deploy?"}}`)
+	f.Add(`{"reasoning":"Hm"}` + "\n" + `{"step":1,"parts":[{"type":"tool-call","callId":"a","name":"n","input":{}}]}` + "\n" +
+		`{"parts":[{"type":"text","text":"Hi"}],"metadata":{},"summary":{"text":"s","throughSeq":1}}`)
 	fuzzStream(f, &webhookDialect, func(t http.RoundTripper) sender {
 		a, _ := webhook.New(t, nowhere, "")
 		return a

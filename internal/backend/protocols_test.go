@@ -30,9 +30,9 @@ var _ = Describe("A webhook", func() {
 		Expect(t.run(ctx)).To(answered("Hello"))
 		Expect(a.calls.all()[0].body).To(ContainSubstring(`"history":[]`))
 
-		t.history = []*prompt.Utterance{{Role: prompt.RoleUser, Agent: "ux", Sender: "bob", Text: "Earlier"}}
+		t.history = []*prompt.Utterance{{Role: prompt.RoleUser, Agent: "ux", Sender: "bob", Seq: 4, Text: "Earlier"}}
 		t.prompt.Omitted, t.prompt.Language, t.prompt.Note = 3, "pt-BR", "This message was sent 3 days ago."
-		t.prompt.Messages = []prompt.Message{{ID: "m1", Sender: "ana", SentAt: time.Unix(0, 0), Text: "Ship it"}}
+		t.prompt.Messages = []prompt.Message{{ID: "m1", Seq: 7, Sender: "ana", SentAt: time.Unix(0, 0), Text: "Ship it"}}
 		t.prompt.Said = "Two steps."
 		t.prompt.Verdict = &conversation.Verdict{
 			Approval: chat.Approval{ID: "approval-9", Summary: "Deploy?"},
@@ -41,11 +41,11 @@ var _ = Describe("A webhook", func() {
 		Expect(t.run(ctx)).To(answered("Hello"))
 		calls := a.calls.all()
 		Expect(calls[1].body).To(MatchJSON(`{
-			"namespace": "default", "session": "demo", "logID": "log-1", "agent": "po", "turn": 1,
+			"namespace": "default", "session": "demo", "logID": "log-1", "agent": "po", "turn": 1, "nextStep": 1,
 			"text": "Ship it", "language": "pt-BR", "command": "",
 			"note": "[Earlier messages and replies left out: 2]\nThis message was sent 3 days ago.",
-			"messages": [{"id": "m1", "sender": "ana", "sentAt": "1970-01-01T00:00:00Z", "text": "Ship it"}],
-			"history": [{"role": "user", "agent": "ux", "sender": "bob", "text": "Earlier"}],
+			"messages": [{"id": "m1", "seq": 7, "sender": "ana", "sentAt": "1970-01-01T00:00:00Z", "text": "Ship it"}],
+			"history": [{"role": "user", "agent": "ux", "sender": "bob", "seq": 4, "text": "Earlier"}],
 			"decision": {"approval": "approval-9", "summary": "Deploy?", "said": "Two steps.", "approved": false, "by": "bob", "comment": "Not today"}
 		}`))
 		Expect(calls[0].Header.Get("Webhook-Id")).To(Equal("log-1_po_1"))

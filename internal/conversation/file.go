@@ -19,6 +19,8 @@ const (
 	UnnamedFileLife = 24 * time.Hour
 )
 
+const unknownType = "application/octet-stream"
+
 // Upload asks whether a session takes a file. A file is not an event, so it records nothing.
 type Upload struct{}
 
@@ -43,7 +45,7 @@ func NewFile(name, mediaType string, size int64) (chat.File, *chat.Refusal) {
 	if strings.Trim(name, ".") == "" {
 		name = "file"
 	}
-	mediaType, r := ParseMediaType(mediaType)
+	mediaType, r := ParseMediaType(cmp.Or(mediaType, unknownType)) // a browser gives none for a file that it does not know
 	switch {
 	case r != nil:
 	case !isLabel(name):
@@ -60,7 +62,7 @@ func NewFile(name, mediaType string, size int64) (chat.File, *chat.Refusal) {
 func ParseMediaType(typed string) (string, *chat.Refusal) {
 	base, parameters, err := mime.ParseMediaType(typed)
 	if err != nil || !strings.Contains(base, "/") || strings.Contains(base, "*") || len(typed) > maxLabelBytes {
-		return "", chat.Refuse(chat.Invalid, "%q is not a media type such as image/png; application/octet-stream fits any file", Clip(typed, 64))
+		return "", chat.Refuse(chat.Invalid, "%q is not a media type such as image/png; %s fits any file", Clip(typed, 64), unknownType)
 	}
 	if base == "image/jpg" {
 		base = "image/jpeg"
@@ -82,7 +84,7 @@ func IsImageOrPDF(mediaType string) bool {
 // CheckLooks refuses an image or a PDF whose first bytes are those of another media type, since models would refuse it later.
 func CheckLooks(f chat.File, looksLike string) *chat.Refusal {
 	said, found := BaseType(f.MediaType), BaseType(looksLike)
-	if IsImageOrPDF(said) && found != said && found != "application/octet-stream" {
+	if IsImageOrPDF(said) && found != said && found != unknownType {
 		return chat.Refuse(chat.Invalid, "the file's media type is given as %s, but its bytes are %s", said, found)
 	}
 	return nil

@@ -96,7 +96,12 @@ func (t *Tenant) LogsReaching(ctx context.Context, seq int64) (int64, error) {
 
 // Vacuum does at once the upkeep that a bulk write would otherwise bring on in the middle of a later run.
 func (p *Parley) Vacuum(ctx context.Context) error {
-	return errors.Join(execSQL(ctx, p.Stack.DatabaseURL, "VACUUM (ANALYZE)"), execSQL(ctx, p.Stack.DatabaseURL, "CHECKPOINT"))
+	return errors.Join(p.Exec(ctx, "VACUUM (ANALYZE)"), p.Exec(ctx, "CHECKPOINT"))
+}
+
+// Exec runs statements in Parley's database.
+func (p *Parley) Exec(ctx context.Context, sql string) error {
+	return execSQL(ctx, p.Stack.DatabaseURL, sql)
 }
 
 func (p *Parley) queryNumber(ctx context.Context, sql string, args ...any) (number int64, err error) {

@@ -35,6 +35,8 @@ var workloads = append([]workload{
 	{name: "lifecycle", run: (*bench).lifecycle},
 	{name: "plugin", run: (*bench).plugin},
 	{name: "objects", run: (*bench).objects},
+	{name: "files", run: (*bench).files},
+	{name: "steps", run: (*bench).steps},
 	{name: "long-log", run: (*bench).longLog},
 	{name: "export", run: (*bench).export},
 	{name: "open-turns", run: (*bench).openTurns},

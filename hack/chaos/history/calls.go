@@ -62,6 +62,8 @@ func (c *checker) checkReplies() {
 				c.report(WrongReply, "turn %d of %s has the answer to %v", t.number, agent, call.Messages)
 			case call != lastCall[turnID{agent, c.epoch(), t.number}]:
 				c.report(WrongReply, "turn %d of %s has the answer to another call, of turn %d in epoch %d", t.number, agent, call.Turn, call.Epoch)
+			case call.Steps > 0 && t.steps != call.NextStep-1+call.Steps:
+				c.report(Lost, "turn %d of %s was answered after %d steps, and has %d", t.number, agent, call.NextStep-1+call.Steps, t.steps)
 			}
 		}
 	}
@@ -81,12 +83,19 @@ func (c *checker) checkCall(call *Call, t *turn) {
 		}
 	}
 	for _, s := range slices.Concat(call.Messages, call.History) {
-		if s.Role == "assistant" || s.Text == erasedText {
+		for i, p := range s.Parts {
+			if p.Type == "tool-call" && !slices.Contains(s.Parts[i:], Part{Type: "tool-result", CallID: p.CallID}) {
+				c.report(Contradiction, "%s read the tool call %s without a result in turn %d", call.Agent, p.CallID, call.Turn)
+			}
+		}
+		if s.Role == "assistant" || s.Kind != "" || s.Text == erasedText {
 			continue
 		}
 		switch m := c.messages[c.idOfText[s.Text]]; {
 		case m == nil || m.turn == nil || s.Role != "" && m.turn.start.Seq >= t.start.Seq:
 			c.report(ReadForbidden, "%s read %q in turn %d, and that had not been delivered", call.Agent, s.Text, call.Turn)
+		case m.replacedAt > 0 && m.replacedAt < t.start.Seq:
+			c.report(ReadForbidden, "%s read %q in turn %d, after it was replaced", call.Agent, s.Text, call.Turn)
 		case m.erasedAt > 0 && m.erasedAt < t.start.Seq:
 			c.report(NotErased, "%s read %q in turn %d, after its erasure", call.Agent, s.Text, call.Turn)
 		}

@@ -109,7 +109,9 @@ func replayEpochs(run *Run, s *Session, v *Verdict, idOfText map[string]string) 
 		c.checkStreams()
 		earlier = append(earlier, c)
 	}
-	return earlier[len(earlier)-1]
+	last := earlier[len(earlier)-1]
+	last.checkFiles()
+	return last
 }
 
 // A checker replays one session's log as it was at the end of an epoch, and then holds the rest against the result.

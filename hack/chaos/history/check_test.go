@@ -53,6 +53,15 @@ func TestBadHistories(t *testing.T) {
 		spoil  func(s, fork *Session)
 	}{
 		{Hole, "follows event 4", func(s, _ *Session) { s.Log = slices.Delete(s.Log, 4, 5) }},
+		{Lost, "the file of b", func(s, _ *Session) { s.Requests = append(s.Requests, Request{ID: "b", File: "f"}) }},
+		{NotErased, "the file of a", func(s, _ *Session) {
+			s.Requests, s.Files = append(s.Requests, Request{ID: "a", File: "f"}), map[string]string{"f": "a"}
+		}},
+		{Lost, "after 2 steps", func(s, _ *Session) { s.Calls[0].NextStep, s.Calls[0].Steps = 1, 2 }},
+		{Contradiction, "without a result", func(s, _ *Session) { s.Calls[1].History[0].Parts = []Part{{Type: "tool-call", CallID: "c"}} }},
+		{ControlBroken, "has yet to be answered", func(s, _ *Session) {
+			s.Log[second].Type, *at(s, second+1) = "chat.message_replaced", Payload{MessageID: "b"}
+		}},
 		{Lost, "is not there", func(s, _ *Session) { s.Requests = append(s.Requests, Request{Op: Send, ID: "z", Seq: 9}) }},
 		{Lost, "not in the log", func(s, _ *Session) { s.Requests = append(s.Requests, Request{Op: Stop, Agent: "po", Number: 1}) }},
 		{Lost, "not in the log", func(s, _ *Session) { s.Requests = append(s.Requests, Request{Op: Reopen, Number: 2}) }},

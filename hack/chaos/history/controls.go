@@ -61,7 +61,7 @@ func (q *queue) batchSize() (n int) {
 
 func (q *queue) debouncing(now time.Time) bool {
 	return q.Debounce != "" && len(q.pending) < q.MaxPending &&
-		!slices.ContainsFunc(q.pending, func(m *message) bool { return m.sent.Payload.Interrupt }) &&
+		!slices.ContainsFunc(q.pending, func(m *message) bool { return m.sent.Payload.Interrupt || m.sent.Payload.Replaces != "" }) &&
 		!passed(q.Debounce, q.pending[len(q.pending)-1], now) && !passed(q.DebounceMax, q.pending[0], now)
 }
 

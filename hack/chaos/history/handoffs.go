@@ -16,7 +16,7 @@ func (c *checker) handOff(e *Event) {
 		c.report(Contradiction, "event %d is a %s of %s, which is not on offer", e.Seq, e.Type, id)
 	}
 	delete(c.offers, id)
-	if e.Type == "handoff.accepted" {
-		c.facts[fact{op: Accept, agent: e.Agent, id: id}] = true
+	if op, answered := map[string]Op{"handoff.accepted": Accept, "handoff.declined": Decline}[e.Type]; answered {
+		c.facts[fact{op: op, agent: e.Agent, id: id}] = true
 	}
 }

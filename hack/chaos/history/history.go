@@ -46,6 +46,8 @@ type Session struct {
 	Log   []Event `json:"log"`
 	// Objects are the Session, its AgentQueues and its Messages.
 	Objects []Object `json:"objects"`
+	// Files has, by id, the content of each upload that a message was accepted with and that can still be read.
+	Files map[string]string `json:"files,omitempty"`
 	// Streams are what the session's follower received. It starts a new one whenever it is told to start again.
 	Streams []Stream `json:"streams,omitempty"`
 	// Epochs has one entry for each of the run's rewinds. Log is that of the epoch after them.
@@ -84,6 +86,7 @@ const (
 	Reopen   Op = "reopen"
 	Offer    Op = "offer"
 	Accept   Op = "accept"
+	Decline  Op = "decline"
 )
 
 // A Request was repeated until it got a definite answer.
@@ -94,6 +97,8 @@ type Request struct {
 	ID     string `json:"id,omitempty"`
 	Sender string `json:"sender,omitempty"`
 	Text   string `json:"text,omitempty"`
+	// File is the id of the upload that a message names. Its content is the message's id.
+	File string `json:"file,omitempty"`
 	// Number is the turn to stop or continue, or the interval to close or to start.
 	Number int `json:"number,omitempty"`
 
@@ -119,13 +124,25 @@ type Call struct {
 	} `json:"decision,omitzero"`
 	// Reply is the answer that the agent set out to give, if any. No two are the same.
 	Reply string `json:"reply,omitempty"`
+	// NextStep is from the request. Steps is how many the agent set out to record.
+	NextStep int `json:"nextStep,omitempty"`
+	Steps    int `json:"steps,omitempty"`
 }
 
 // Said is a message or an entry of the history, as an agent received it.
 type Said struct {
-	ID   string `json:"id,omitempty"`
-	Role string `json:"role,omitempty"`
-	Text string `json:"text"`
+	ID    string `json:"id,omitempty"`
+	Role  string `json:"role,omitempty"`
+	Kind  string `json:"kind,omitempty"`
+	Text  string `json:"text"`
+	Parts []Part `json:"parts,omitempty"`
+}
+
+// A Part holds the details that the check reads.
+type Part struct {
+	Type   string `json:"type"`
+	CallID string `json:"callId,omitempty"`
+	FileID string `json:"fileId,omitempty"`
 }
 
 // An Event is one entry of a log.
@@ -148,7 +165,10 @@ type Actor struct {
 // Payload holds the details that the check reads.
 type Payload struct {
 	Text       string   `json:"text,omitempty"`
+	Parts      []Part   `json:"parts,omitempty"`
 	Erased     bool     `json:"erased,omitempty"`
+	Replaces   string   `json:"replaces,omitempty"`
+	Step       int      `json:"step,omitempty"`
 	MessageID  string   `json:"messageId,omitempty"`
 	MessageIDs []string `json:"messageIds,omitempty"`
 	Handoff    string   `json:"handoff,omitempty"`

@@ -25,8 +25,8 @@ type message struct {
 	since time.Time
 	turn  *turn
 	// withdrawn is Cancelled or Failed if the message left its queue unread.
-	withdrawn string
-	erasedAt  int64
+	withdrawn            string
+	erasedAt, replacedAt int64
 }
 
 func (m *message) id() string { return m.sent.Payload.MessageID }
@@ -37,6 +37,7 @@ type turn struct {
 	runner     string
 	messages   []*message
 	stopped    bool
+	steps      int
 	// decisions are by approval.
 	decisions map[string]bool
 }
@@ -61,6 +62,8 @@ func (c *checker) replay() {
 			c.accept(e)
 		case e.Type == "chat.message_delivered":
 			c.deliver(e)
+		case e.Type == "chat.message_replaced":
+			c.replace(e)
 		case p.Handoff != "":
 			c.handOff(e)
 		case p.MessageID != "":
@@ -168,6 +171,23 @@ func (c *checker) change(e *Event) {
 	}
 }
 
+// replace takes a message, and all that were sent after it, out of the conversation.
+func (c *checker) replace(e *Event) {
+	first := c.messages[e.Payload.MessageID]
+	if first == nil || first.turn == nil {
+		c.report(Contradiction, "event %d replaces %s, which no turn has read", e.Seq, e.Payload.MessageID)
+		return
+	}
+	for _, m := range c.messages {
+		if m.sent.Seq < first.sent.Seq || m.replacedAt > 0 || m.withdrawn != "" {
+			continue
+		}
+		if m.replacedAt = e.Seq; m.sent.Actor != e.Actor || m.turn == nil || m.turn.end == nil {
+			c.report(ControlBroken, "event %d replaces %s, which is somebody else's or has yet to be answered", e.Seq, m.id())
+		}
+	}
+}
+
 func (q *queue) withdraw(m *message, phase string) {
 	m.withdrawn = phase
 	q.pending = slices.DeleteFunc(q.pending, func(p *message) bool { return p == m })
@@ -223,6 +243,10 @@ func (c *checker) progress(e *Event) {
 		c.report(Redone, "turn %d of %s was open at a rewind, and goes on at %d", t.number, e.Agent, e.Seq)
 	}
 	switch e.Type {
+	case "turn.step":
+		if t.steps++; p.Step != t.steps {
+			c.report(Contradiction, "event %d is step %d of turn %d, which has had %d", e.Seq, p.Step, t.number, t.steps-1)
+		}
 	case "turn.assigned":
 		t.runner = p.Runner
 	case "turn.stopping":

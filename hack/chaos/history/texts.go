@@ -21,13 +21,29 @@ func (c *checker) checkErasures() {
 		}
 		at := cmp.Or(byID[p.MessageID], bySender[e.Actor])
 		switch {
-		case at > 0 && p.Text != "" && c.last(): // a rewind can catch an erasure under way
+		case at > 0 && (p.Text != "" || p.Parts != nil) && c.last(): // a rewind can catch an erasure under way
 			c.report(NotErased, "event %d keeps its text after the erasure at %d", e.Seq, at)
 		case at == 0 && p.Text == "" && e.Seq > c.inherited && (c.last() || !c.askedToErase(e)):
 			c.report(Lost, "event %d has no text, and nobody erased it", e.Seq)
 		}
 		if m := c.messages[p.MessageID]; m != nil && m.sent == e {
 			m.erasedAt = at
+		}
+	}
+}
+
+// checkFiles holds the files that can be read at the end against the messages that name them.
+func (c *checker) checkFiles() {
+	for _, r := range c.Requests {
+		m := c.messages[r.ID]
+		if r.File == "" || m == nil {
+			continue
+		}
+		switch content, kept := c.Files[r.File]; {
+		case m.erasedAt > 0 && kept:
+			c.report(NotErased, "the file of %s can be read after its erasure", r.ID)
+		case !m.sent.Payload.Erased && content != r.ID:
+			c.report(Lost, "the file of %s holds %q", r.ID, content)
 		}
 	}
 }
@@ -61,7 +77,7 @@ func (c *checker) checkFork(source *Session) {
 // same reports whether two copies of an event agree, though either may have been erased since.
 func same(a, b Event) bool {
 	if a.Payload.Erased || b.Payload.Erased {
-		a.Payload.Text, a.Payload.Erased = b.Payload.Text, b.Payload.Erased
+		a.Payload.Text, a.Payload.Parts, a.Payload.Erased = b.Payload.Text, b.Payload.Parts, b.Payload.Erased
 	}
 	a.Time, b.Time = a.Time.UTC(), b.Time.UTC()
 	return reflect.DeepEqual(a, b)

@@ -12,6 +12,11 @@ func Dump(ctx context.Context, url, file string) error {
 	return runClient(ctx, "pg_dump", "--format=custom", "--schema=parley", "--file="+file, url)
 }
 
+// DumpText writes the same as SQL, in which bytes are hexadecimal.
+func DumpText(ctx context.Context, url, file string) error {
+	return runClient(ctx, "pg_dump", "--schema=parley", "--file="+file, url)
+}
+
 // Restore replaces Parley's schema in the database at url with a Dump, as docs/backup.md does.
 func Restore(ctx context.Context, url, file string) error {
 	return runClient(ctx, "pg_restore", "--clean", "--if-exists", "--no-owner", "--single-transaction", "--dbname="+url, file)

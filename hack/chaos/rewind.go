@@ -111,8 +111,13 @@ const allEvents = `
 SELECT l.session, jsonb_build_object(
     'seq', e.seq, 'time', e.time, 'type', e.type, 'agent', e.agent,
     'actor', jsonb_build_object('kind', e.actor_kind, 'name', e.actor, 'onBehalfOf', e.on_behalf_of),
-    'payload', e.payload::jsonb || jsonb_build_object('text', convert_from(e.body, 'UTF8'), 'erased', e.erased))
-FROM parley.logs l JOIN parley.events e ON e.log = l.id AND e.seq <= l.seq
+    'payload', e.payload::jsonb || jsonb_build_object(
+        'text', concat(steps.text, convert_from(e.body, 'UTF8')),
+        'parts', convert_from(e.structure, 'UTF8')::jsonb -> 'parts', 'erased', e.erased))
+FROM parley.logs l JOIN parley.events e ON e.log = l.id AND e.seq <= l.seq, LATERAL (
+    SELECT string_agg(convert_from(body, 'UTF8'), '' ORDER BY seq) AS text FROM parley.events
+    WHERE log = e.log AND agent = e.agent AND type = 'turn.step' AND e.type <> type AND e.payload::jsonb -> 'steps' ? 'textBytes'
+      AND seq BETWEEN (e.payload::jsonb -> 'steps' -> 'firstSeq')::bigint AND e.seq) steps
 ORDER BY e.log, e.seq`
 
 // logs reads every session's log from the primary itself, since the managers are cut off from it.

@@ -94,7 +94,8 @@ var _ = DescribeTable("a field that cannot change",
 
 var _ = It("admits every sample", func(ctx context.Context) {
 	Expect(root.Kubectl(ctx, "apply", "--dry-run=server", "--recursive", "-f", mustAbs("../../config/samples/backends"),
-		"-f", mustAbs("../../config/samples/quickstart"), "-f", mustAbs("../../config/samples/controls.yaml"))).
+		"-f", mustAbs("../../config/samples/quickstart"), "-f", mustAbs("../../config/samples/controls.yaml"),
+		"-f", mustAbs("../../config/samples/parts.yaml"))).
 		To(ContainSubstring("message.parley.dev/hello created"))
 })
 

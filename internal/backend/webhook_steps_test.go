@@ -43,6 +43,7 @@ var _ = Describe("A webhook's stream", func() {
 			HaveField("Summary", &conversation.NewSummary{Text: "So far", ThroughSeq: 2, FirstSeq: 3})),
 		Entry("with a summary or a reasoning that means something else", `{"text": "Hi", "summary": "mine", "reasoning": "mine"}`,
 			And(answered("Hi"), HaveField("Summary", BeNil()))),
+		Entry("but not with too many parts", `{"parts": [`+strings.Repeat("{},", 1<<20), And(failed(chat.AgentFailed), saying("more than 64 parts"))),
 		Entry("but not with a step", `{"step": 1}`, And(failed(chat.AgentFailed), saying("the last line must be the answer"))),
 		Entry("and fails on a step that is not counted from 1", `{"step": 0}`, And(failed(chat.AgentFailed), saying("nextStep"))),
 	)

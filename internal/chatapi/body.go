@@ -89,8 +89,8 @@ func decode(data []byte, into any) error {
 		return chat.Refuse(chat.Invalid, "the body must be a JSON object")
 	}
 	err := json.Unmarshal(data, into, exactFields)
-	if err == nil {
-		return nil
+	if err == nil || chat.ReasonOf(err) != "" {
+		return err
 	}
 	if e, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(e, json.ErrUnknownName) {
 		return chat.Refuse(chat.Invalid, "the body has the unknown field %q", conversation.Clip(strings.TrimPrefix(string(e.JSONPointer), "/"), maxQuoted))
@@ -98,7 +98,7 @@ func decode(data []byte, into any) error {
 	return chat.Refuse(chat.Invalid, "the body cannot be read: %s", conversation.Clip(err.Error(), maxQuoted))
 }
 
-var exactFields = json.RejectUnknownMembers(true)
+var exactFields = json.JoinOptions(json.RejectUnknownMembers(true), conversation.BoundParts)
 
 // abandonBody keeps net/http from waiting, before it sends the answer, for a body that nobody will
 // read. One that is short costs less to read than a new connection would.

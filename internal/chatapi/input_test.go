@@ -1,6 +1,7 @@
 package chatapi
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"reflect"
@@ -14,21 +15,24 @@ import (
 )
 
 var badBodies = map[string]string{
-	``:                            "must be a JSON object",
-	`null`:                        "must be a JSON object",
-	`["a"]`:                       "must be a JSON object",
-	`{"text":"a"`:                 "unexpected EOF",
-	`{"text":"a"} {}`:             "after top-level value",
-	`{"txt":"a"}`:                 `unknown field "txt"`,
-	`{"Text":"a"}`:                `unknown field "Text"`,
-	`{"sender":"bob"}`:            `unknown field "sender"`,
-	`{"text":"a","text":"b"}`:     `duplicate object member name "text"`,
-	`{"text":true}`:               `boolean into Go string within "/text"`,
-	"{\"text\":\"\xff\"}":         "invalid UTF-8",
-	`{"text":"\ud83d"}`:           "surrogate",
-	`{"text":"\ude00\ud83d"}`:     "surrogate",
-	`{"text":"\ud83d\n\ude00"}`:   "surrogate",
-	`{"text":"\\\ud83d\\ude00x"}`: "surrogate",
+	``:                                       "must be a JSON object",
+	`null`:                                   "must be a JSON object",
+	`["a"]`:                                  "must be a JSON object",
+	`{"text":"a"`:                            "unexpected EOF",
+	`{"text":"a"} {}`:                        "after top-level value",
+	`{"txt":"a"}`:                            `unknown field "txt"`,
+	`{"Text":"a"}`:                           `unknown field "Text"`,
+	`{"parts":[{"type":"text","txt":"a"}]}`:  `unknown field "parts/0/txt"`,
+	`{"parts":{}}`:                           `within "/parts"`,
+	`{"parts":[` + strings.Repeat("{},", 65): "more than 64 parts",
+	`{"sender":"bob"}`:                       `unknown field "sender"`,
+	`{"text":"a","text":"b"}`:                `duplicate object member name "text"`,
+	`{"text":true}`:                          `boolean into Go string within "/text"`,
+	"{\"text\":\"\xff\"}":                    "invalid UTF-8",
+	`{"text":"\ud83d"}`:                      "surrogate",
+	`{"text":"\ude00\ud83d"}`:                "surrogate",
+	`{"text":"\ud83d\n\ude00"}`:              "surrogate",
+	`{"text":"\\\ud83d\\ude00x"}`:            "surrogate",
 }
 
 var goodTexts = map[string]string{
@@ -60,12 +64,13 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Add([]byte(`{"agent":"po","approval":"approval-7","approved":false,"comment":"no"}`))
 	f.Add([]byte(`{"agent":"po","turn":3}`))
+	f.Add([]byte(`{"parts":[{"type":"file","fileId":"f"},{"type":"data","data":{"a": [1e9]}}],"metadata":{"k":null}}`))
 	f.Add([]byte(`{"from":"po","to":"ux","summary":"s"}`))
 	f.Add([]byte(`{"seq":4,"sender":{"name":"shop","onBehalfOf":"ana"}}`))
 
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, r := range routes {
-			if r.body == nil {
+			if r.body == nil || r.body.Kind() != reflect.Struct {
 				continue
 			}
 			got := reflect.New(r.body).Interface()
@@ -75,7 +80,8 @@ func FuzzDecode(f *testing.F) {
 			}
 			again := reflect.New(r.body).Interface()
 			written, _ := json.Marshal(got)
-			if err := decode(written, again); err != nil || !reflect.DeepEqual(got, again) {
+			err := decode(written, again)
+			if rewritten, _ := json.Marshal(again); err != nil || !bytes.Equal(written, rewritten) {
 				t.Fatalf("%s: %q gave %+v, and then %+v, %v", r.id, body, got, again, err)
 			}
 			if strings.Contains(string(written), "\ufffd") && !strings.Contains(strings.ToLower(string(body)), "fffd") &&

@@ -36,6 +36,8 @@ var partFields = map[chat.PartType][]string{
 	chat.ToolResultPart: {"callId", "name", "output", "isError"},
 }
 
+var errTooManyParts = chat.Refuse(chat.Invalid, "there are more than %d parts", chat.MaxParts)
+
 // CheckMessage refuses a body that cannot be a message.
 func (b Body) CheckMessage() *chat.Refusal {
 	_, r := b.asMessage()
@@ -93,7 +95,7 @@ func (b Body) normalized(limit int) (_ Body, r *chat.Refusal) {
 		return b, r
 	}
 	if len(b.Parts) > chat.MaxParts {
-		return b, chat.Refuse(chat.Invalid, "there are %d parts; the limit is %d", len(b.Parts), chat.MaxParts)
+		return b, errTooManyParts
 	}
 	b.Parts = slices.Clone(b.Parts)
 	for i := range b.Parts {

@@ -3,6 +3,7 @@ package conversation
 import (
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"errors"
 	"slices"
 	"strings"
 
@@ -20,6 +21,26 @@ type storedPart struct {
 	// Size is that of a file or, for a text part, of its stretch of the content's text.
 	Size int64 `json:"size,omitzero"`
 }
+
+// BoundParts makes decoding JSON stop at one part too many. A part takes far more memory than the three
+// bytes that it can be written in, so counting them afterwards would be too late.
+var BoundParts = json.WithUnmarshalers(json.UnmarshalFromFunc(func(in *jsontext.Decoder, parts *[]chat.Part) error {
+	if in.PeekKind() != '[' {
+		return errors.ErrUnsupported // which leaves it to the usual rules
+	}
+	_, err := in.ReadToken()
+	for *parts = []chat.Part{}; err == nil && in.PeekKind() != ']'; {
+		if len(*parts) == chat.MaxParts {
+			return errTooManyParts
+		}
+		*parts = append(*parts, chat.Part{})
+		err = json.UnmarshalDecode(in, &(*parts)[len(*parts)-1])
+	}
+	if err == nil {
+		_, err = in.ReadToken()
+	}
+	return err
+}))
 
 // content turns a normalized body into what is stored. Every file that it names must be among those that the log can read.
 func (b Body) content(readable []chat.File) (Content, *chat.Refusal) {

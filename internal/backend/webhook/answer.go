@@ -89,7 +89,10 @@ func drain(body io.ReadCloser) {
 }
 
 func decode(data []byte) (a answer, err error) {
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &a, lenient)
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &a, lenient, conversation.BoundParts)
+	if refusal, ok := errors.AsType[*chat.Refusal](err); ok {
+		return a, fmt.Errorf("in the answer, %s", refusal.Message)
+	}
 	if field, ok := errors.AsType[*json.SemanticError](err); ok && field.JSONPointer != "" {
 		return a, fmt.Errorf("the answer's %s has the wrong type; an answer is like %s", field.JSONPointer, fullAnswer)
 	}

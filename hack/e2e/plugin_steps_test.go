@@ -84,11 +84,18 @@ var _ = Describe("The plugin, with steps", Label("plugin"), func() {
 			stream(fmt.Sprintf(`{"step": %d, "parts": [{"type": "text", "text": "At %[1]d. "}, {"type": "tool-call", "callId": "%[1]d", "name": "probe"}]}`, step))
 		}
 		stream(`{"delta": "Done."}`, `{"text": ""}`, "")
+		watching := s.bob.startChat(ctx)
+		watching.see("idle")
 		By("waiting")
 		waiting := s.ana.startPlugin(ctx, "send", "demo", "go", "--wait")
 		Eventually(waiting, "5m").Should(gexec.Exit(0))
 		Expect(string(waiting.Out.Contents())).To(MatchRegexp(`^(At \d+\. )+Done.\n$`))
 		Expect(bytes.Count(waiting.Err.Contents(), []byte("> probe"))).To(Equal(2000))
+
+		By("catching up in the terminal chat")
+		watching.see(`(?s)At 2000\..*Done\..*idle`)
+		watching.press(ctrlC)
+		Expect(watching.Wait()).To(Succeed())
 
 		By("reading it all")
 		Expect(strings.Count(s.bob.plugin(ctx, "transcript", "demo", "--tail", "3000"), "At ")).To(Equal(2000))

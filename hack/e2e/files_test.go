@@ -59,7 +59,7 @@ var _ = Describe("A file", Label("files"), func() {
 
 			page := must(demo.Upload(ctx, `C:\Users\ana\résumé "1".html`, "Text/HTML; Charset=UTF-8", strings.NewReader("<script>alert(1)</script>")))
 			Expect(page).To(And(HaveField("Name", `résumé "1".html`), HaveField("MediaType", "text/html; charset=UTF-8")))
-			resp := must(way.http.Get(way.url + s.chatPath("/files/"+page.ID))) //nolint:bodyclose // on the next line
+			resp := must(way.http.Get(way.url + s.chatPath("/files/"+page.ID)))
 			Expect(resp.Body.Close()).To(Succeed())
 			Expect(resp).To(And(
 				HaveHTTPHeaderWithValue("Content-Disposition", HavePrefix("attachment;")),

@@ -49,7 +49,7 @@ func (r backendReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 
 	var due time.Time
 	switch {
-	case backend.Spec.SecretRef() == nil && backend.Spec.Webhook == nil:
+	case len(backend.Spec.SecretRefs()) == 0 && backend.Spec.Webhook == nil:
 	case outcome != nil, backend.Spec.Webhook != nil && shown.Status.CABundle == "":
 		due = time.Now().Add(recheckBrokenSecret)
 	default:

@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"cmp"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -104,7 +106,7 @@ type ModelBackend struct {
 	Headers []Header `json:"headers,omitempty"`
 
 	// extraBody is a JSON object that is merged into every request, for the settings that only one
-	// provider knows. A null removes a field.
+	// provider knows. A null removes a field. It holds at most 64 KiB, and cannot set messages or stream.
 	// +kubebuilder:validation:Type=object
 	// +optional
 	ExtraBody *apiextensionsv1.JSON `json:"extraBody,omitempty"`
@@ -212,17 +214,27 @@ type AgentBackendList struct {
 	Items           []AgentBackend `json:"items"`
 }
 
-// SecretRef returns the Secret value that the backend's protocol uses, or nil.
-func (s *AgentBackendSpec) SecretRef() *SecretKeyRef {
-	switch {
-	case s.Webhook != nil:
-		return s.Webhook.SigningSecretRef
-	case s.OpenAI != nil:
-		return s.OpenAI.APIKeySecretRef
-	case s.Anthropic != nil:
-		return s.Anthropic.APIKeySecretRef
-	case s.A2A != nil:
-		return s.A2A.TokenSecretRef
+// Model returns the openAI or the anthropic backend, or nil.
+func (s *AgentBackendSpec) Model() *ModelBackend { return cmp.Or(s.OpenAI, s.Anthropic) }
+
+// SecretRefs returns every Secret value that the backend uses, with its protocol's own first.
+func (s *AgentBackendSpec) SecretRefs() (refs []SecretKeyRef) {
+	add := func(ref *SecretKeyRef) {
+		if ref != nil {
+			refs = append(refs, *ref)
+		}
 	}
-	return nil
+	if s.Webhook != nil {
+		add(s.Webhook.SigningSecretRef)
+	}
+	if s.A2A != nil {
+		add(s.A2A.TokenSecretRef)
+	}
+	if m := s.Model(); m != nil {
+		add(m.APIKeySecretRef)
+		for _, h := range m.Headers {
+			add(h.SecretRef)
+		}
+	}
+	return refs
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"parley.dev/parley/internal/backend/egress"
 )
 
 type options struct {
@@ -24,6 +26,11 @@ type options struct {
 	certDir                string
 	certExtraDNSNames      []string
 	allowLoopbackBackends  bool
+
+	// egressProxy is made by check, because the flag package would quote a URL that it refuses, password and all.
+	egressProxyURL string
+	egressDirect   []string
+	egressProxy    *egress.Proxy
 
 	messageTTL, reopenWindow, retention, drainTimeout time.Duration
 	lifecycleSink                                     string
@@ -53,6 +60,9 @@ func defineFlags(f *flag.FlagSet) *options {
 	f.StringVar(&o.certDir, "cert-dir", filepath.Join(os.TempDir(), "parley-certs"), "a writable directory for a copy of the serving certificate")
 	f.Func("cert-extra-dns-names", "more comma-separated `names` for the serving certificate, when one is issued", appendList(&o.certExtraDNSNames))
 	f.BoolVar(&o.allowLoopbackBackends, "allow-loopback-backends", false, "let AgentBackends name loopback addresses, as the local stack does")
+	f.StringVar(&o.egressProxyURL, "egress-proxy", "", "the `URL` of an HTTP proxy through which to reach agents outside the cluster (default none)")
+	f.Func("egress-direct", "comma-separated `domains` and address ranges to reach without the proxy, beyond Services and private addresses",
+		appendList(&o.egressDirect))
 
 	f.DurationVar(&o.messageTTL, "message-ttl", time.Hour, "how long a finished Message object stays, 0 for ever; the log keeps the message")
 	f.DurationVar(&o.reopenWindow, "reopen-window", 0, "how long after a close a session can be reopened (default for ever)")
@@ -93,6 +103,18 @@ func (o *options) check(arguments []string) error {
 		if len(content.IsDNS1123Label(namespace)) > 0 {
 			return fmt.Errorf("--watch-namespaces takes names, and %q is not one; leave it out to serve all", namespace)
 		}
+	}
+	return o.checkProxy()
+}
+
+func (o *options) checkProxy() (err error) {
+	switch {
+	case o.egressProxyURL != "":
+		if o.egressProxy, err = egress.NewProxy(strings.TrimSpace(o.egressProxyURL), o.egressDirect); err != nil {
+			return fmt.Errorf("--egress-proxy and --egress-direct: %w", err)
+		}
+	case len(o.egressDirect) > 0:
+		return errors.New("--egress-direct has no effect without --egress-proxy")
 	}
 	return nil
 }

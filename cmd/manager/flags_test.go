@@ -28,6 +28,8 @@ var _ = Describe("flags", func() {
 		Entry("no namespace", "--namespace=", "POD_NAMESPACE"),
 		Entry("a negative duration", "--retention=-1h", "cannot be negative"),
 		Entry("a pattern for a namespace", "--watch-namespaces=a,*", `"*" is not one`),
+		Entry("a proxy with no scheme", "--egress-proxy=ana:secret@proxy.invalid:3128", "must be an http:// or https:// URL"),
+		Entry("exceptions to no proxy", "--egress-direct=corp.example", "without --egress-proxy"),
 		Entry("an argument", "serve", "only flags"),
 	)
 })

@@ -60,7 +60,9 @@ func newReplica(leaving context.Context, leave context.CancelCauseFunc, o *optio
 	leases := turn.NewLeases(store, runnerName)
 	drafts := draft.NewHub(store, leases.Peers, budget.Memory)
 	stored := &files.Store{DB: store, AdvertiseURL: o.advertiseURL}
-	backends := backend.NewPool(mgr.GetCache(), mgr.GetAPIReader(), backend.Options{AllowLoopback: o.allowLoopbackBackends, Bulk: budget.Bulk})
+	backends := backend.NewPool(mgr.GetCache(), mgr.GetAPIReader(), backend.Options{
+		AllowLoopback: o.allowLoopbackBackends, Proxy: o.egressProxy, Bulk: budget.Bulk,
+	})
 	runner := turn.NewRunner(logs, leases, backends, drafts, stored, budget.Memory)
 	gate, err := access.NewGate(mgr.GetConfig())
 	if err != nil {

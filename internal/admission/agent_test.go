@@ -59,6 +59,8 @@ var _ = Describe("an AgentBackend", Ordered, func() {
 		Entry("webhook", `{webhook: {url: "http://a.invalid", signingSecretRef: {name: %s, key: k}}}`),
 		Entry("openAI", `{openAI: {baseURL: "http://a.invalid", model: m, apiKeySecretRef: {name: %s, key: k}}}`),
 		Entry("anthropic", `{anthropic: {baseURL: "http://a.invalid", model: m, apiKeySecretRef: {name: %s, key: k}}}`),
+		Entry("a header", `{openAI: {baseURL: "http://a.invalid", model: m, apiKeySecretRef: {name: mine, key: k},
+  headers: [{name: a, value: b}, {name: c, secretRef: {name: %s, key: k}}]}}`),
 		Entry("a2a", `{a2a: {url: "http://a.invalid", tokenSecretRef: {name: %s, key: k}}}`),
 	)
 

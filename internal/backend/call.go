@@ -75,7 +75,7 @@ type caller struct {
 
 	// Of the last attempt.
 	x          exchange.Exchange
-	credential string
+	credential secrets
 }
 
 func (r *caller) deadline() time.Time { return r.started.Add(r.timeout) }

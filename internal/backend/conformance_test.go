@@ -59,9 +59,13 @@ func replies(d *dialect) {
 		Expect(a.calls.all()[0].body).To(ContainSubstring(`"Hi"`))
 	})
 
-	It("takes an empty reply as an answer", func(ctx context.Context) {
+	It("takes an empty reply as an answer, except from a model", func(ctx context.Context) {
 		_, t := d.begin(ctx, func(r reply) { r.open().close() })
-		Expect(t.run(ctx)).To(answered(""))
+		if d.isModel() {
+			Expect(t.run(ctx)).To(And(failed(chat.AgentFailed), saying("its reply was empty")))
+		} else {
+			Expect(t.run(ctx)).To(answered(""))
+		}
 	})
 
 	It("takes a reply of the largest size, and fails one byte past it", func(ctx context.Context) {
@@ -121,13 +125,17 @@ func failures(d *dialect) {
 		Entry("inside an event", func(r reply) { r.write(d.fragment[:12]) }),
 	)
 
+	final := []TableEntry{Entry(nil, 401), Entry(nil, 408), Entry(nil, 500), Entry(nil, 504)}
+	if !d.isModel() {
+		final = append(final, Entry(nil, 400), Entry(nil, 502), Entry(nil, 503))
+	}
 	DescribeTable("makes no second call after", func(ctx context.Context, code int) {
 		a, t := d.begin(ctx, func(r reply) { r.refuse(code, "", strings.Repeat("it broke\n", 100_000)) })
 		o := t.run(ctx)
 		Expect(o).To(And(failed(chat.AgentFailed), saying(fmt.Sprint(code)), saying("it broke")))
 		Expect(len(o.Message)).To(BeNumerically("<=", 1024))
 		Expect(a.calls.all()).To(HaveLen(1))
-	}, EntryDescription("%d"), Entry(nil, 401), Entry(nil, 408), Entry(nil, 500), Entry(nil, 502), Entry(nil, 503))
+	}, EntryDescription("%d"), final)
 
 	It("makes no second call when the agent reads a request on a kept connection and dies", func(ctx context.Context) {
 		a, t := d.begin(ctx, func(r reply) {

@@ -32,6 +32,8 @@ type dialect struct {
 	aside func(w http.ResponseWriter, r request) bool
 }
 
+func (d *dialect) isModel() bool { return d == &openAIDialect || d == &anthropicDialect }
+
 type request struct {
 	*http.Request
 	body string

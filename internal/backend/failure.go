@@ -3,6 +3,7 @@ package backend
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -30,12 +31,12 @@ type failure struct {
 }
 
 // judge is the one place that decides whether a call may be repeated.
-func judge(err error, credential string) failure {
+func judge(err error, credential secrets) failure {
 	f := failure{reason: chat.AgentFailed, message: describe(err, credential)}
 	status, answered := errors.AsType[*egress.StatusError](err)
 	unsent, wasUnsent := errors.AsType[*egress.UnsentError](err)
 	notStarted, wasNotStarted := errors.AsType[*exchange.NotStartedError](err)
-	_, bodyTooLarge := errors.AsType[*http.MaxBytesError](err)
+	tooLong, wasTooLong := errors.AsType[*http.MaxBytesError](err)
 
 	switch {
 	case errors.Is(err, exchange.ErrLost):
@@ -54,8 +55,10 @@ func judge(err error, credential string) failure {
 		f.reason, f.refused = chat.ContextOverflow, true
 	case errors.Is(err, exchange.ErrRefused), errors.Is(err, exchange.ErrMaybeRefused):
 		f.refused, f.unsure = true, errors.Is(err, exchange.ErrMaybeRefused)
-	case errors.Is(err, exchange.ErrTooLarge), errors.Is(err, bufio.ErrTooLong), bodyTooLarge:
+	case errors.Is(err, exchange.ErrTooLarge), errors.Is(err, bufio.ErrTooLong):
 		f.reason, f.message = chat.ReplyTooLarge, exchange.ErrTooLarge.Error()
+	case wasTooLong:
+		f.reason, f.message = chat.ReplyTooLarge, fmt.Sprintf("the agent sent over %d MiB with no fragment, step or answer in it", tooLong.Limit>>20)
 	case chat.ReasonOf(err) != "":
 		f.reason = chat.ReasonOf(err)
 	}
@@ -66,8 +69,8 @@ func judge(err error, credential string) failure {
 	return f
 }
 
-// describe gives err as one short line, without the URL or the credential.
-func describe(err error, credential string) string {
+// describe gives err as one short line, without the URL or any secret.
+func describe(err error, credential secrets) string {
 	if refusal, ok := errors.AsType[*chat.Refusal](err); ok {
 		return refusal.Message
 	}
@@ -75,8 +78,5 @@ func describe(err error, credential string) string {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		text = strings.Replace(text, wrapper.Error(), wrapper.Err.Error(), 1)
 	}
-	if credential != "" {
-		text = strings.ReplaceAll(text, credential, "[redacted]")
-	}
-	return strings.Join(strings.Fields(conversation.Clip(text, maxMessageBytes)), " ")
+	return strings.Join(strings.Fields(conversation.Clip(credential.redact(text), maxMessageBytes)), " ")
 }

@@ -35,12 +35,25 @@ func FuzzWebhookStream(f *testing.F) {
 
 func FuzzOpenAIStream(f *testing.F) {
 	f.Add(sse(`{"error":{"message":"It broke."}}`))
+	addProviders(f, &openAIDialect)
 	fuzzStream(f, &openAIDialect, func(t http.RoundTripper) sender { return openai.New(t, nowhere, "", model("", nil)) })
 }
 
 func FuzzAnthropicStream(f *testing.F) {
 	f.Add(typedEvent("error", `,"error":{"type":"overloaded_error"}`))
+	addProviders(f, &anthropicDialect)
 	fuzzStream(f, &anthropicDialect, func(t http.RoundTripper) sender { return anthropic.New(t, nowhere, "", model("", nil)) })
+}
+
+// addProviders seeds a model's target with the providers' answers, and with tags that are cut in two.
+func addProviders(f *testing.F, d *dialect) {
+	for _, answer := range providerAnswers {
+		if answer.dialect == d {
+			f.Add(answer.body)
+			f.Add(d.opening + "event: error\n" + sse(answer.body))
+		}
+	}
+	f.Add(d.opening + fmt.Sprintf(strings.Repeat(d.fragment, 3), `" <th"`, `"ink>Hm</"`, `"think>\nOlá"`) + d.closing)
 }
 
 func FuzzA2AStream(f *testing.F) {

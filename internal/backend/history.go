@@ -73,6 +73,9 @@ func (r *caller) summarize(ctx context.Context, model agent, historyBytes int) {
 	defer cancel()
 	for _, asked := range p.SummaryPrompts(historyBytes) {
 		x := exchange.Exchange{Prompt: asked}
+		if m, metered := r.x.Run.(*meter); metered {
+			x.Run = unreported{m}
+		}
 		err := contained(func() error { return model.Send(ctx, &x) })
 		if r.spent = r.spent.Plus(x.Usage); err == nil {
 			r.history.summary = p.NewSummary(x.Text())

@@ -61,14 +61,14 @@ func (m *meter) keepFor(p *prompt.Prompt) error {
 }
 
 // received waits until there is room for more of the answer, which slows the agent down.
-func (m *meter) received(ctx context.Context, n int) error {
+func (m *meter) received(ctx context.Context, n int) (unparsed int, _ error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.unparsed += n; m.reply+m.unparsed <= m.room {
-		return nil
+		return m.unparsed, nil
 	}
 	m.room = m.reply + m.unparsed + replyStep
-	return m.hold.Grow(ctx, int64(m.prompt+replyCopies*m.room))
+	return m.unparsed, m.hold.Grow(ctx, int64(m.prompt+replyCopies*m.room))
 }
 
 func (m *meter) Delta(text string) {
@@ -92,6 +92,12 @@ func (m *meter) streamed(n int) {
 	defer m.mu.Unlock()
 	m.reply, m.unparsed = m.reply+n, 0
 }
+
+// unreported is for a call whose output is not the turn's. Its fragments count as memory, and go no further.
+type unreported struct{ *meter }
+
+func (u unreported) Delta(text string)     { u.streamed(len(text)) }
+func (u unreported) Reasoning(text string) { u.streamed(len(text)) }
 
 // close keeps a read that outlasts the attempt from raising the hold.
 func (m *meter) close() {

@@ -38,6 +38,8 @@ var ErrStopped = errors.New("the turn was stopped")
 type Options struct {
 	// AllowLoopback admits agents on the manager's own host.
 	AllowLoopback bool
+	// Proxy, if set, is the way to agents outside the cluster.
+	Proxy *egress.Proxy
 	// SecretTTL is how long a Secret's value is used before it is read again. The default is 3 s.
 	SecretTTL time.Duration
 	// Bulk paces the turns with a long history. By default it knows only of this Pool's work.
@@ -150,7 +152,9 @@ func (p *Pool) forget(key client.ObjectKey, t *target) {
 	}
 }
 
-func (p *Pool) policy() egress.Policy { return egress.Policy{AllowLoopback: p.options.AllowLoopback} }
+func (p *Pool) policy() egress.Policy {
+	return egress.Policy{AllowLoopback: p.options.AllowLoopback, Proxy: p.options.Proxy}
+}
 
 // awaiting is a refusal that a turn waits out, since objects are applied in any order.
 func awaiting(reason chat.Reason, format string, args ...any) error {

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -9,11 +10,12 @@ import (
 	"parley.dev/parley/internal/backend/anthropic"
 	"parley.dev/parley/internal/backend/egress"
 	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/backend/model"
 	"parley.dev/parley/internal/backend/openai"
 	"parley.dev/parley/internal/backend/webhook"
 )
 
-// An agent is a client of one protocol. Send sends the prompt at most once.
+// An agent is a client of one protocol. Send has the agent act on the prompt at most once.
 type agent interface {
 	Send(ctx context.Context, x *exchange.Exchange) error
 }
@@ -24,25 +26,27 @@ type taskAgent interface {
 	Cancel(ctx context.Context, task string) error
 }
 
-// protocol checks the spec's address, and returns what builds its client for a credential.
-func protocol(spec *v1alpha1.AgentBackendSpec, policy egress.Policy, t *egress.Transport) (func(string) (agent, error), error) {
-	switch {
+// protocol checks the spec, and returns what builds its client for the values of its Secrets.
+func protocol(spec *v1alpha1.AgentBackendSpec, policy egress.Policy, t *egress.Transport) (func(secrets) (agent, error), error) {
+	inliner := exchange.Inliner{Next: t}
+	switch m := spec.Model(); {
 	case spec.Webhook != nil:
 		u, err := policy.ParseURL(spec.Webhook.URL)
-		return func(key string) (agent, error) { return webhook.New(t, u, key) }, err
-	case spec.OpenAI != nil:
-		u, err := policy.ParseURL(spec.OpenAI.BaseURL)
-		return func(key string) (agent, error) {
-			return openai.New(exchange.Inliner{Next: t}, u, key, spec.OpenAI), nil
-		}, err
-	case spec.Anthropic != nil:
-		u, err := policy.ParseURL(spec.Anthropic.BaseURL)
-		return func(key string) (agent, error) {
-			return anthropic.New(exchange.Inliner{Next: t}, u, key, spec.Anthropic), nil
-		}, err
+		return func(s secrets) (agent, error) { return webhook.New(t, u, s.value(spec.Webhook.SigningSecretRef)) }, err
+	case m != nil:
+		u, err := policy.ParseURL(m.BaseURL)
+		return func(s secrets) (agent, error) {
+			transport, key := model.WithExtras(inliner, m, s), s.value(m.APIKeySecretRef)
+			if spec.OpenAI != nil {
+				return openai.New(transport, u, key, m), nil
+			}
+			return anthropic.New(transport, u, key, m), nil
+		}, cmp.Or(err, model.CheckExtras(m))
 	case spec.A2A != nil:
 		u, err := policy.ParseURL(spec.A2A.URL)
-		return func(token string) (agent, error) { return a2a.New(exchange.Inliner{Next: t}, u, token, policy), nil }, err
+		return func(s secrets) (agent, error) {
+			return a2a.New(inliner, u, s.value(spec.A2A.TokenSecretRef), policy), nil
+		}, err
 	}
 	return nil, errors.New("it must have one of webhook, openAI, anthropic and a2a")
 }

@@ -83,15 +83,6 @@ var _ = Describe("A webhook", func() {
 			`{"text": "`+strings.Repeat("x", conversation.MaxReplyBytes+1)+`"}`, failed(chat.ReplyTooLarge)),
 	)
 
-	It("is told that it must not compress its answer", func(ctx context.Context) {
-		a, t := d.begin(ctx, func(r reply) {
-			r.Header().Set("Content-Encoding", "gzip")
-			r.write("\x1f\x8b")
-		})
-		Expect(t.run(ctx)).To(saying("compressed with gzip"))
-		Expect(a.calls.all()[0].Header.Get("Accept-Encoding")).To(Equal("identity"))
-	})
-
 	It("has answered even if it leaves its stream open", func(ctx context.Context) {
 		_, t := d.begin(ctx, func(r reply) {
 			hello(r)
@@ -129,11 +120,11 @@ var _ = Describe("A model", func() {
 				{"role": "system", "content": "Be brief."}, {"role": "user", "content": "One"},
 				{"role": "assistant", "content": "Two"}, {"role": "user", "content": "Hi"}]}`),
 		Entry("as Anthropic has it", &anthropicDialect, "/v1/messages", `{
-			"model": "m", "max_tokens": 9, "stream": true, "system": [{"type": "text", "text": "Be brief."}],
+			"model": "m", "max_tokens": 9, "stream": true, "system": [{"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}],
 			"messages": [
 				{"role": "user", "content": [{"type": "text", "text": "One"}]},
-				{"role": "assistant", "content": [{"type": "text", "text": "Two"}]},
-				{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]}`),
+				{"role": "assistant", "content": [{"type": "text", "text": "Two", "cache_control": {"type": "ephemeral"}}]},
+				{"role": "user", "content": [{"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}]}]}`),
 	)
 
 	It("is asked for the version of Anthropic's API that compatible servers know", func(ctx context.Context) {

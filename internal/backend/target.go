@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
+	"maps"
 	"sync"
 	"time"
-	"unicode"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
@@ -31,8 +27,8 @@ type target struct {
 
 	history     prompt.Request
 	turnTimeout time.Duration
-	secret      *v1alpha1.SecretKeyRef
-	build       func(credential string) (agent, error)
+	secretRefs  []v1alpha1.SecretKeyRef
+	build       func(secrets) (agent, error)
 
 	mu      sync.Mutex
 	link    link
@@ -40,10 +36,10 @@ type target struct {
 	expires time.Time
 }
 
-// A link is a protocol's client, and the credential that it was built with.
+// A link is a protocol's client, and the secrets that it was built with.
 type link struct {
 	agent      agent
-	credential string
+	credential secrets
 }
 
 func (p *Pool) newTarget(b *v1alpha1.AgentBackend) (*target, error) {
@@ -51,7 +47,7 @@ func (p *Pool) newTarget(b *v1alpha1.AgentBackend) (*target, error) {
 	t := &target{
 		pool: p, namespace: b.Namespace, uid: b.UID, generation: b.Generation,
 		turnTimeout: cmp.Or(spec.TurnTimeout.Value(), defaultTurnTimeout),
-		secret:      spec.SecretRef(),
+		secretRefs:  spec.SecretRefs(),
 	}
 	// An A2A agent keeps the conversation itself.
 	if spec.HistoryBytes != nil && spec.A2A == nil {
@@ -72,7 +68,7 @@ func (t *target) describes(b *v1alpha1.AgentBackend) bool {
 	return t != nil && t.uid == b.UID && t.generation == b.Generation
 }
 
-// connect returns the client for the Secret's present value. Callers wait for
+// connect returns the client for the Secrets' present values. Callers wait for
 // one read between them, so that none uses a credential that is out of date.
 func (t *target) connect(ctx context.Context) (link, error) {
 	t.mu.Lock()
@@ -80,49 +76,20 @@ func (t *target) connect(ctx context.Context) (link, error) {
 	if time.Now().Before(t.expires) {
 		return t.link, t.problem
 	}
-	credential, err := t.readSecret(ctx)
+	credential, err := t.pool.readSecrets(ctx, t.namespace, t.secretRefs)
 	t.expires = time.Now().Add(t.pool.options.SecretTTL)
 	switch {
 	case err != nil && chat.ReasonOf(err) == "" && t.link.agent != nil:
 		// Conversations go on while the API server is away.
 	case err != nil:
 		t.link, t.problem = link{}, err
-	case t.link.agent == nil || t.link.credential != credential:
+	case t.link.agent == nil || !maps.Equal(t.link.credential, credential):
 		t.link, t.problem = link{}, nil
 		if a, err := t.build(credential); err != nil {
-			t.problem = t.unusable(err.Error())
+			t.problem = unusable(t.secretRefs[0], err.Error()) // only the protocol's own key can be of the wrong form
 		} else {
 			t.link = link{a, credential}
 		}
 	}
 	return t.link, t.problem
-}
-
-func (t *target) readSecret(ctx context.Context) (string, error) {
-	if t.secret == nil {
-		return "", nil
-	}
-	ctx = context.WithoutCancel(ctx) // the answer is shared, so one turn's stop must not spoil it
-	var secret corev1.Secret
-	switch err := t.pool.readLive(ctx, client.ObjectKey{Namespace: t.namespace, Name: t.secret.Name}, &secret); {
-	case apierrors.IsNotFound(err):
-		return "", t.unusable("there is no such Secret in this namespace; create it")
-	case apierrors.IsForbidden(err):
-		return "", t.unusable("the manager's ServiceAccount may not read it")
-	case err != nil:
-		return "", unavailable(fmt.Errorf("reading Secret %q: %w", t.secret.Name, err))
-	}
-	// A value made from a file or with echo ends in a newline.
-	value := strings.TrimSpace(string(secret.Data[t.secret.Key]))
-	switch {
-	case value == "":
-		return "", t.unusable("the key is missing or empty")
-	case strings.ContainsFunc(value, unicode.IsControl):
-		return "", t.unusable("the value must be one line of text")
-	}
-	return value, nil
-}
-
-func (t *target) unusable(why string) error {
-	return awaiting(chat.BackendInvalid, "key %q of Secret %q: %s", t.secret.Key, t.secret.Name, why)
 }

@@ -13,10 +13,12 @@ import (
 // ErrForbidden marks an address that Parley does not call.
 var ErrForbidden = errors.New("address not allowed")
 
-// Policy says which addresses may be called.
+// Policy says which addresses may be called, and how they are reached.
 type Policy struct {
 	// AllowLoopback admits the manager's own host, where a local stack runs its agents.
 	AllowLoopback bool
+	// Proxy, if set, is the way to addresses outside the cluster.
+	Proxy *Proxy
 }
 
 var (

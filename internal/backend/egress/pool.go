@@ -98,15 +98,14 @@ func (p *pool) dial(ctx context.Context, u *url.URL) (*conn, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	s, err := p.policy.dial(ctx, net.JoinHostPort(host, cmp.Or(u.Port(), defaultPorts[u.Scheme])))
+	s, stream, err := p.policy.connect(ctx, host, cmp.Or(u.Port(), defaultPorts[u.Scheme]), u.Scheme != "http")
 	if err != nil {
 		return nil, err
 	}
-	var stream net.Conn = s
 	if u.Scheme != "http" {
 		config := p.tls.Clone()
 		config.ServerName = host
-		secured := tls.Client(s, config)
+		secured := tls.Client(stream, config)
 		if err := secured.HandshakeContext(ctx); err != nil {
 			_ = s.Close()
 			return nil, err
@@ -114,6 +113,15 @@ func (p *pool) dial(ctx context.Context, u *url.URL) (*conn, error) {
 		stream = secured
 	}
 	return newConn(origin{u.Scheme, u.Host}, s, stream), nil
+}
+
+// connect returns a socket, and the stream over it that leads to the host.
+func (p Policy) connect(ctx context.Context, host, port string, secure bool) (*socket, net.Conn, error) {
+	if p.Proxy != nil {
+		return p.Proxy.connect(ctx, p, host, port, secure)
+	}
+	s, err := p.dial(ctx, net.JoinHostPort(host, port))
+	return s, s, err
 }
 
 func (p Policy) dial(ctx context.Context, address string) (*socket, error) {
@@ -125,6 +133,10 @@ func (p Policy) dial(ctx context.Context, address string) (*socket, error) {
 		}
 		return p.CheckAddr(to.Addr())
 	}}
+	return dialSocket(ctx, &dialer, address)
+}
+
+func dialSocket(ctx context.Context, dialer *net.Dialer, address string) (*socket, error) {
 	c, err := dialer.DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err

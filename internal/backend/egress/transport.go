@@ -8,17 +8,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 	"sync"
 
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
-)
-
-// The largest reply fits however it is escaped, or cut into events of a token each.
-const (
-	maxBody        = 32 << 20
-	maxEventStream = 256 << 20
 )
 
 // UnsentError is a failure of a request that surely did not reach the agent.
@@ -58,17 +51,13 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(req.Header))
 	}
 	resp, err := t.send(req)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case resp.StatusCode < 200 || resp.StatusCode > 299:
+	}
+	if decompress(resp); resp.StatusCode < 200 || resp.StatusCode > 299 {
 		return nil, readStatusError(resp)
 	}
-	limit := int64(maxBody)
-	if kind := resp.Header.Get("Content-Type"); strings.HasPrefix(kind, "text/event-stream") || strings.HasPrefix(kind, "application/x-ndjson") {
-		limit = maxEventStream
-	}
-	resp.Body = http.MaxBytesReader(nil, resp.Body, limit)
+	resp.Body = &meteredBody{ReadCloser: resp.Body, ctx: req.Context()}
 	return resp, nil
 }
 
@@ -105,9 +94,6 @@ type body struct {
 
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if meter, ok := b.ctx.Value(meterKey{}).(Meter); ok {
-		err = cmp.Or(meter(b.ctx, n), err)
-	}
 	switch {
 	case errors.Is(err, io.EOF):
 		b.release(b.reusable)

@@ -3,12 +3,8 @@ package exchange
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
-	"strings"
 
 	"parley.dev/parley/api/chat"
-	"parley.dev/parley/internal/backend/egress"
 	"parley.dev/parley/internal/conversation"
 )
 
@@ -36,26 +32,3 @@ type NotStartedError struct {
 
 func (e *NotStartedError) Error() string { return e.Err.Error() }
 func (e *NotStartedError) Unwrap() error { return e.Err }
-
-// Model servers have no common code for a full context window.
-var overflowPhrases = []string{
-	"exceed_context_size_error", // llama.cpp
-	"context_length_exceeded",   // OpenAI
-	"maximum context length",    // vLLM
-	"maximum model length",      // vLLM
-	"prompt is too long",        // Anthropic
-	"exceed context limit",      // Anthropic, counting max_tokens
-}
-
-// ModelError marks err with ErrOverflow if it is a model server refusing a prompt as too long.
-func ModelError(err error) error {
-	status, ok := errors.AsType[*egress.StatusError](err)
-	if !ok || status.Code != http.StatusBadRequest && status.Code != http.StatusUnprocessableEntity {
-		return err
-	}
-	body := strings.ToLower(status.Body)
-	if slices.ContainsFunc(overflowPhrases, func(phrase string) bool { return strings.Contains(body, phrase) }) {
-		return fmt.Errorf("%w: %w", ErrOverflow, status)
-	}
-	return err
-}

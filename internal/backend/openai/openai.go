@@ -2,29 +2,34 @@
 package openai
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
+	"encoding/base64"
 	"net/http"
 	"net/url"
-	"strings"
+	"slices"
 
 	sdk "github.com/openai/openai-go/v4"
 	"github.com/openai/openai-go/v4/option"
 
-	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
-	"parley.dev/parley/internal/backend/egress"
 	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/backend/model"
+	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/prompt"
+)
+
+// The parameters that some servers refuse.
+const (
+	maxTokens     = "max_tokens"
+	streamOptions = "stream_options"
 )
 
 // An Agent is a model.
 type Agent struct {
 	completions sdk.ChatCompletionService
-	settings    sdk.ChatCompletionNewParams
-	system      string
+	spec        *v1alpha1.ModelBackend
+	optional    model.Optional
 }
 
 // New returns the model that spec describes, at base. The key may be empty.
@@ -32,22 +37,12 @@ func New(transport http.RoundTripper, base *url.URL, key string, spec *v1alpha1.
 	if key != "" {
 		transport = bearer{transport, key}
 	}
-	options := []option.RequestOption{
-		option.WithHTTPClient(&http.Client{Transport: exchange.EventsOnly{RoundTripper: transport}}),
-		option.WithBaseURL(base.String()),
-		option.WithMaxRetries(0),
-	}
+	client, root := model.Client(transport, base)
 	// Unlike sdk.NewClient, a service's own constructor takes nothing from the environment.
-	a := &Agent{completions: sdk.NewChatCompletionService(options...), system: spec.SystemPrompt}
-	a.settings.Model = spec.Model
-	a.settings.StreamOptions.IncludeUsage = sdk.Bool(true)
-	// OpenAI's reasoning models refuse the limit's old name, and some other servers ignore the new.
-	switch limit := sdk.Int(int64(spec.MaxTokens)); {
-	case spec.MaxTokens == 0:
-	case hostedByOpenAI(base):
-		a.settings.MaxCompletionTokens = limit
-	default:
-		a.settings.MaxTokens = limit
+	a := &Agent{spec: spec, completions: sdk.NewChatCompletionService(
+		option.WithHTTPClient(client), option.WithBaseURL(root), option.WithMaxRetries(0))}
+	if a.optional.Names = []string{streamOptions}; spec.MaxTokens > 0 {
+		a.optional.Names = append(a.optional.Names, maxTokens)
 	}
 	return a
 }
@@ -65,81 +60,69 @@ func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	return b.next.RoundTrip(req)
 }
 
-func hostedByOpenAI(base *url.URL) bool {
-	host := strings.ToLower(base.Hostname())
-	return strings.HasSuffix(host, ".openai.com") || strings.HasSuffix(host, ".azure.com")
-}
-
 // Send streams a completion of the dialogue.
 func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
-	stream := a.completions.NewStreaming(ctx, a.params(&x.Prompt)).WithEventsMode() // or `"error": null` would end it
-	defer stream.Close()
-
-	finished := false
-	for stream.Next() {
-		chunk := stream.Current()
-		if chunk.JSON.Usage.Valid() {
-			x.Usage = chat.Usage{InputTokens: chunk.Usage.PromptTokens, OutputTokens: chunk.Usage.CompletionTokens}
-		}
-		if failure := chunk.JSON.ExtraFields["error"].Raw(); !finished && failure != "" && failure != "null" {
-			return fmt.Errorf("%w: %s", exchange.ErrCut, failure)
-		}
-		if finished || len(chunk.Choices) == 0 {
-			continue
-		}
-		choice := &chunk.Choices[0]
-		if err := x.Stream(text(&choice.Delta)); err != nil {
-			return err
-		}
-		switch choice.FinishReason {
-		case "":
-		case "content_filter", "error", "abort", "insufficient_system_resource":
-			return fmt.Errorf("%w: the finish reason is %s", exchange.ErrCut, choice.FinishReason)
-		default:
-			finished = true
-		}
+	messages, err := a.messages(ctx, x)
+	if err != nil {
+		return err
 	}
-	switch {
-	case finished: // whatever came after can have cost only the usage
-		return nil
-	case stream.Err() != nil:
-		return explain(stream.Err())
-	}
-	return exchange.ErrCut // the SDK takes an early end for a normal one
+	return a.optional.Send(x, func(without []string) error {
+		stream := a.completions.NewStreaming(ctx, a.params(messages, without)).WithEventsMode() // or `"error": null` would end it
+		defer stream.Close()
+		return read(stream, x)
+	})
 }
 
-// text reads a delta's content, which some reasoning models send as a list of parts.
-func text(delta *sdk.ChatCompletionChunkChoiceDelta) string {
-	var parts []struct{ Text string }
-	if raw := delta.JSON.Content.Raw(); !strings.HasPrefix(raw, "[") || json.Unmarshal([]byte(raw), &parts) != nil {
-		return delta.Content + delta.Refusal
+func (a *Agent) params(messages []sdk.ChatCompletionMessageParamUnion, without []string) sdk.ChatCompletionNewParams {
+	params := sdk.ChatCompletionNewParams{Model: a.spec.Model, Messages: messages}
+	if !slices.Contains(without, streamOptions) {
+		params.StreamOptions.IncludeUsage = sdk.Bool(true)
 	}
-	var all strings.Builder
-	for _, part := range parts {
-		all.WriteString(part.Text)
-	}
-	return all.String()
-}
-
-func (a *Agent) params(p *prompt.Prompt) sdk.ChatCompletionNewParams {
-	params := a.settings
-	if a.system != "" {
-		params.Messages = append(params.Messages, sdk.SystemMessage(a.system))
-	}
-	for _, line := range p.Dialogue() {
-		if line.Role == prompt.RoleUser {
-			params.Messages = append(params.Messages, sdk.UserMessage(line.String()))
-		} else {
-			params.Messages = append(params.Messages, sdk.AssistantMessage(line.String()))
-		}
+	// The limit's old name goes first: a server that does not take it says so, while some ignore the new one.
+	switch limit := sdk.Int(int64(a.spec.MaxTokens)); {
+	case a.spec.MaxTokens == 0:
+	case slices.Contains(without, maxTokens):
+		params.MaxCompletionTokens = limit
+	default:
+		params.MaxTokens = limit
 	}
 	return params
 }
 
-func explain(err error) error {
-	// An account out of credit is answered with 429 too, but waiting does not help it.
-	if status, ok := errors.AsType[*egress.StatusError](err); ok && strings.Contains(status.Body, "insufficient_quota") {
-		return errors.New(status.Error())
+func (a *Agent) messages(ctx context.Context, x *exchange.Exchange) (messages []sdk.ChatCompletionMessageParamUnion, _ error) {
+	lines, err := x.Dialogue(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return exchange.ModelError(err)
+	if a.spec.SystemPrompt != "" {
+		messages = append(messages, sdk.SystemMessage(a.spec.SystemPrompt))
+	}
+	for _, line := range lines {
+		switch {
+		case line.Role != prompt.RoleUser:
+			messages = append(messages, sdk.AssistantMessage(line.String()))
+		case len(line.Blocks) <= 1: // a server for text alone may take only a string
+			messages = append(messages, sdk.UserMessage(line.String()))
+		default:
+			var parts []sdk.ChatCompletionContentPartUnionParam
+			for _, b := range line.Blocks {
+				parts = append(parts, part(x, b))
+			}
+			messages = append(messages, sdk.UserMessage(parts))
+		}
+	}
+	return messages, nil
+}
+
+func part(x *exchange.Exchange, b prompt.Block) sdk.ChatCompletionContentPartUnionParam {
+	if b.File == nil {
+		return sdk.TextContentPart(b.Text)
+	}
+	mediaType := conversation.BaseType(b.File.MediaType)
+	data := "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(x.Inline(b.File.File))
+	if mediaType == "application/pdf" {
+		name := cmp.Or(b.File.Name, "document.pdf") // OpenAI demands one
+		return sdk.FileContentPart(sdk.ChatCompletionContentPartFileFileParam{Filename: sdk.String(name), FileData: sdk.String(data)})
+	}
+	return sdk.ImageContentPart(sdk.ChatCompletionContentPartImageImageURLParam{URL: data})
 }

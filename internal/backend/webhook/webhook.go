@@ -91,9 +91,6 @@ func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 	}
 	defer resp.Body.Close()
 
-	if strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") {
-		return errors.New("the answer is compressed with gzip, though the request asked for no encoding")
-	}
 	if strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), streamType) {
 		return readStream(ctx, resp.Body, x)
 	}

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,8 +15,13 @@ import (
 	"parley.dev/parley/internal/prompt"
 )
 
-// maxSummaryTime bounds how long a turn waits for its summary.
-const maxSummaryTime = 2 * time.Minute
+const (
+	// maxSummaryTime bounds how long a turn waits for its summary.
+	maxSummaryTime = 2 * time.Minute
+	// After this many turns have failed in a row, a failure that only may be the request's fault is
+	// taken to be. Some servers answer 500 to a full window, but one 500 must not cost any history.
+	maxUnsureTurns = 3
+)
 
 // A history is what one call has done to its prompt's history, across its attempts.
 type history struct {
@@ -24,6 +30,8 @@ type history struct {
 	// leftOut is what the present attempt goes without, and fallbacks what the next ones will. Both are nil until a refusal.
 	leftOut   *chat.LeftOut
 	fallbacks []chat.LeftOut
+	// failedTurns counts the refused turns that the history ended with, before any were left out.
+	failedTurns int
 
 	summarized bool
 	summary    *conversation.NewSummary
@@ -48,17 +56,26 @@ func (h *history) apply(p prompt.Prompt, r prompt.Request) prompt.Prompt {
 
 // fallBack moves on to less history than the refused prompt had, and reports false if there is no less to try.
 func (h *history) fallBack(refused *prompt.Prompt, f failure) bool {
-	if f.unsure && !refused.HasRefused() {
-		return false
-	}
 	if h.leftOut == nil {
-		h.fallbacks = refused.Fallbacks()
+		h.fallbacks, h.failedTurns = refused.Fallbacks(), refusedInARow(refused.History)
 	}
-	if len(h.fallbacks) == 0 {
+	if len(h.fallbacks) == 0 || f.unsure && !refused.HasRefused() && h.failedTurns < maxUnsureTurns {
 		return false
 	}
 	h.leftOut, h.fallbacks = &h.fallbacks[0], h.fallbacks[1:]
 	return true
+}
+
+func refusedInARow(history []*prompt.Utterance) (turns int) {
+	for i, u := range slices.Backward(history) {
+		if !u.Refused {
+			break
+		}
+		if u.Role == prompt.RoleUser && (i == 0 || history[i-1].Place != u.Place) {
+			turns++
+		}
+	}
+	return turns
 }
 
 // summarize has the model summarize what no longer fits in its history, once for a call. If that

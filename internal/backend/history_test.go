@@ -50,6 +50,16 @@ var _ = Describe("A model's history", func() {
 		Expect(a.calls.all()).To(HaveLen(2))
 	})
 
+	DescribeTable("is cut for a 500 once enough turns have failed in a row", func(ctx context.Context, turns int, outcome OmegaMatcher) {
+		_, t := d.begin(ctx, refusing("oldest", http.StatusInternalServerError, ""))
+		t.withHistory(4).history[0].Text = "oldest"
+		for range turns {
+			t.history = append(t.history, &prompt.Utterance{Role: prompt.RoleUser, Agent: "po", Place: t.prompt.Seq, Text: "Well?", Refused: true})
+			t.prompt.Seq++
+		}
+		Expect(t.run(ctx)).To(outcome)
+	}, Entry("but not after two", 2, failed(chat.AgentFailed)), Entry("after three", 3, answered("Hello")))
+
 	It("costs the tokens of the calls that were refused", func(ctx context.Context) {
 		_, t := d.begin(ctx, func(r reply) {
 			if r.nth == 1 {

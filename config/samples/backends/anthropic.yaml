@@ -9,5 +9,7 @@ spec:
     baseURL: https://api.anthropic.com
     model: the-model-name
     systemPrompt: You review designs. Lead with the biggest risk.
-    maxTokens: 1024
+    maxTokens: 4096 # thinking counts too
     apiKeySecretRef: {name: anthropic, key: apiKey}
+  # Summarize what no longer fits in the history. The summaries cost tokens.
+  historySummary: true

@@ -12,6 +12,19 @@ spec:
     maxTokens: 1024
     apiKeySecretRef: {name: openai, key: apiKey}
 ---
+# Azure OpenAI takes its version in the query and its key in a header of its own.
+apiVersion: parley.dev/v1alpha1
+kind: AgentBackend
+metadata:
+  name: azure-model
+spec:
+  openAI:
+    baseURL: https://the-resource.openai.azure.com/openai/deployments/the-deployment?api-version=2024-10-21
+    model: the-deployment
+    headers:
+    - name: api-key
+      secretRef: {name: azure, key: apiKey}
+---
 # vLLM, Ollama and llama.cpp speak the same protocol, usually without a key.
 apiVersion: parley.dev/v1alpha1
 kind: AgentBackend
@@ -22,5 +35,6 @@ spec:
     baseURL: http://ollama.models:11434/v1
     model: the-model-name
     maxTokens: 512
+    extraBody: {temperature: 0.2}
   # Keep this well inside the model's context window.
   historyBytes: 8192

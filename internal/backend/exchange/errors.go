@@ -18,7 +18,7 @@ var (
 	ErrRefused  = errors.New("the model refused the request")
 	ErrOverflow = errors.New("the turn is more than the agent can read")
 	// ErrMaybeRefused is a model's failure that something in the request may have caused. It is tried
-	// again only without the turns that were refused before.
+	// again only without the turns that were refused before, until several turns in a row have failed.
 	ErrMaybeRefused = errors.New("the model failed")
 	// ErrLost means that a remote task was started, and what became of it cannot be learned.
 	ErrLost = errors.New("lost track of the agent's task")

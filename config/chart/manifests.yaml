@@ -146,7 +146,7 @@ spec:
                   extraBody:
                     description: |-
                       extraBody is a JSON object that is merged into every request, for the settings that only one
-                      provider knows. A null removes a field.
+                      provider knows. A null removes a field. It holds at most 64 KiB, and cannot set messages or stream.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   headers:
@@ -272,7 +272,7 @@ spec:
                   extraBody:
                     description: |-
                       extraBody is a JSON object that is merged into every request, for the settings that only one
-                      provider knows. A null removes a field.
+                      provider knows. A null removes a field. It holds at most 64 KiB, and cannot set messages or stream.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   headers:

@@ -139,7 +139,7 @@ func read(stream *ssestream.Stream[sdk.MessageStreamEventUnion], x *exchange.Exc
 		}
 	}
 	if event, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
-		return model.ErrorEvent(event.RawJSON())
+		return model.EventError(event.RawJSON())
 	}
 	return cmp.Or(stream.Err(), exchange.ErrCut) // the SDK takes an early end for a normal one
 }

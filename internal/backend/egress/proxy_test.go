@@ -113,7 +113,7 @@ func TestAProxy(t *testing.T) {
 			proxy.Server = start(proxy)
 			defer proxy.Close()
 
-			connect := func(password string, allowLoopback bool) func(url string) (*http.Response, error) {
+			connect := func(password string, allowLoopback bool) func(url string) (string, error) {
 				p, err := NewProxy(strings.Replace(proxy.URL, "://", "://ana:"+password+"@", 1), nil)
 				g.Expect(err).NotTo(HaveOccurred())
 				if p.Lookup = resolving(""); p.tls != nil {
@@ -121,22 +121,28 @@ func TestAProxy(t *testing.T) {
 				}
 				transport, _ := NewTransport(Policy{Proxy: p, AllowLoopback: allowLoopback}, "")
 				transport.pool.tls, transport.pool.idleTimeout = trusting, connectTimeout
-				return func(url string) (*http.Response, error) {
-					return (&http.Client{Transport: transport}).Post(url, "text/plain", strings.NewReader("turn"))
+				return func(url string) (string, error) {
+					resp, err := (&http.Client{Transport: transport}).Post(url, "text/plain", strings.NewReader("turn"))
+					if err != nil {
+						return "", err
+					}
+					defer resp.Body.Close()
+					body, err := io.ReadAll(resp.Body)
+					return string(body), err
 				}
 			}
 			unsent := func(err error) bool { return errors.As(err, new(*UnsentError)) }
 
 			// The test certificate is for this name, which only the test's proxy is asked for.
 			post := connect("s%40cret", false)
-			g.Expect(post("https://example.com/")).To(HaveHTTPBody("hello"))
+			g.Expect(post("https://example.com/")).To(Equal("hello"))
 			g.Expect(proxy.asked).To(Receive(Equal("CONNECT example.com:443")))
 
 			g.Expect(post("https://example.com/die")).Error().To(And(HaveOccurred(), Not(Satisfy(unsent))))
 			g.Expect(calls.Load()).To(BeEquivalentTo(2), "a request that arrived is not sent again")
 
 			g.Expect(post(agent.URL)).Error().To(MatchError(ErrForbidden))
-			g.Expect(connect("s%40cret", true)(agent.URL)).To(HaveHTTPBody("hello"))
+			g.Expect(connect("s%40cret", true)(agent.URL)).To(Equal("hello"))
 			g.Expect(proxy.asked).NotTo(Receive(), "the tunnel is kept, and an agent nearby needs none")
 
 			g.Expect(connect("wrong", false)("https://example.com/")).Error().

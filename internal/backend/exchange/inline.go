@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync/atomic"
 
 	"parley.dev/parley/api/chat"
 )
@@ -54,7 +55,7 @@ func (t Inliner) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	var (
 		pieces []io.Reader
-		unread error
+		unread atomic.Pointer[error] // the request may still be being written when its answer comes
 	)
 	req = req.Clone(req.Context())
 	req.ContentLength, req.GetBody = int64(len(body)), nil
@@ -74,8 +75,8 @@ func (t Inliner) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	req.Body = io.NopCloser(io.MultiReader(append(pieces, bytes.NewReader(body))...))
 	resp, err := t.Next.RoundTrip(req)
-	if unread != nil && err != nil { // the request was never complete
-		return nil, unreadable(unread)
+	if failure := unread.Load(); failure != nil && err != nil { // the request was never complete
+		return nil, unreadable(*failure)
 	}
 	return resp, err
 }
@@ -83,7 +84,7 @@ func (t Inliner) RoundTrip(req *http.Request) (*http.Response, error) {
 // An encoder reads a file as base64. It opens the file when its turn comes, so one is open at a time.
 type encoder struct {
 	open    func() (io.Reader, error)
-	failure *error
+	failure *atomic.Pointer[error]
 
 	file    io.Reader
 	writer  io.WriteCloser
@@ -93,10 +94,12 @@ type encoder struct {
 
 func (e *encoder) Read(p []byte) (int, error) {
 	if e.file == nil {
-		if e.file, *e.failure = e.open(); *e.failure != nil {
-			return 0, *e.failure
+		file, err := e.open()
+		if err != nil {
+			e.failure.Store(new(err))
+			return 0, err
 		}
-		e.writer = base64.NewEncoder(base64.StdEncoding, &e.encoded)
+		e.file, e.writer = file, base64.NewEncoder(base64.StdEncoding, &e.encoded)
 	}
 	for e.encoded.Len() == 0 && !e.done {
 		n, err := e.file.Read(p)
@@ -104,7 +107,7 @@ func (e *encoder) Read(p []byte) (int, error) {
 		if e.done = errors.Is(err, io.EOF); e.done {
 			_ = e.writer.Close()
 		} else if err != nil {
-			*e.failure = err
+			e.failure.Store(new(err))
 			return 0, err
 		}
 	}

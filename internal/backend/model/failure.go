@@ -18,16 +18,16 @@ import (
 
 const statusOverloaded = 529
 
-// An ErrorEvent is the JSON of a failure that a server reported after it had answered 200.
-type ErrorEvent string
+// An EventError is the JSON of a failure that a server reported after it had answered 200.
+type EventError string
 
-func (e ErrorEvent) Error() string { return string(e) }
+func (e EventError) Error() string { return string(e) }
 
 // classify is the one place that says what a provider's failure means for the turn. A model's call
 // has no effect but its cost, so any that has given no output may be repeated.
 func classify(err error, started bool) error {
 	status, answered := errors.AsType[*egress.StatusError](err)
-	if event, ok := errors.AsType[ErrorEvent](err); ok {
+	if event, ok := errors.AsType[EventError](err); ok {
 		status = &egress.StatusError{Code: parseFault(string(event)).status(), Body: string(event)}
 	} else if !answered {
 		return err

@@ -45,7 +45,7 @@ func (t streamTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 			Error jsontext.Value `json:"error"`
 		}
 		if json.Unmarshal(start, &document) == nil && len(document.Error) > 0 && document.Error.Kind() != 'n' {
-			return nil, ErrorEvent(start)
+			return nil, EventError(start)
 		}
 		return nil, fmt.Errorf("the server did not stream its answer, which was: %s", start)
 	}

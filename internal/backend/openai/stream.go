@@ -25,7 +25,7 @@ func read(stream *ssestream.Stream[sdk.ChatCompletionChunk], x *exchange.Exchang
 			continue
 		}
 		if failure := chunk.JSON.ExtraFields["error"].Raw(); failure != "" && failure != "null" || chunk.Object == "error" {
-			return model.ErrorEvent(chunk.RawJSON())
+			return model.EventError(chunk.RawJSON())
 		}
 		if len(chunk.Choices) == 0 || chunk.Choices[0].Index != 0 { // extraBody can ask for more than one
 			continue

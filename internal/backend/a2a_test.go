@@ -8,6 +8,8 @@ import (
 	"iter"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
+	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
@@ -19,6 +21,7 @@ import (
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/backend"
 	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/prompt"
 )
 
 const hitl = "https://kagent.dev/extensions/hitl/v1"
@@ -31,6 +34,7 @@ type taskAgent struct {
 	messages  list[*a2a.Message]
 	cancelled list[a2a.TaskID]
 	release   chan struct{}
+	gate      gate
 }
 
 // A step is the agent's work on one message.
@@ -121,16 +125,117 @@ var (
 		`{"type": "tool_approval_request", "hint": "Sure?", "tools": [{"id": "outer"}], "nested": {"tools": `+tools+`}}`)
 )
 
-var _ = DescribeTableSubtree("An A2A agent", func(card string, streams bool, newHandler func(a2asrv.RequestHandler, ...a2asrv.TransportOption) http.Handler) {
-	serve := func(ctx context.Context, scripts ...func(step)) *taskAgent {
-		a := &taskAgent{scripts: scripts, release: make(chan struct{})}
-		mux := http.NewServeMux()
-		mux.Handle("/rpc", newHandler(a2asrv.NewHandler(a)))
-		mux.HandleFunc(cardPath, func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, card, "http://"+r.Host+"/rpc", streams) })
-		a.Server = httptest.NewServer(mux)
-		DeferCleanup(a.Close)
-		a.backend = createBackend(ctx, a2aSpec(a.URL, nil))
-		return a
+// A flavour is a version of the protocol, with or without streaming.
+type flavour struct {
+	card       string
+	streams    bool
+	newHandler func(a2asrv.RequestHandler, ...a2asrv.TransportOption) http.Handler
+}
+
+var flavours = []TableEntry{
+	Entry("of version 1.0", flavour{cardV1, true, a2asrv.NewJSONRPCHandler}),
+	Entry("of version 0.3", flavour{cardV0, true, a2av0.NewJSONRPCHandler}),
+	Entry("that does not stream", flavour{cardV1, false, a2asrv.NewJSONRPCHandler}),
+}
+
+func (f flavour) serve(ctx context.Context, scripts ...func(step)) *taskAgent {
+	a := &taskAgent{scripts: scripts, release: make(chan struct{})}
+	mux := http.NewServeMux()
+	mux.Handle("/rpc", f.newHandler(a2asrv.NewHandler(a, a2asrv.WithCallInterceptors(&a.gate))))
+	mux.HandleFunc(cardPath, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, f.card, "http://"+r.Host+"/rpc", f.streams)
+	})
+	a.Server = httptest.NewServer(mux)
+	DeferCleanup(a.Close)
+	a.backend = createBackend(ctx, a2aSpec(a.URL, nil))
+	return a
+}
+
+// A gate stands before an agent, as kagent's gateway does, and may turn a request away.
+type gate struct {
+	a2asrv.PassthroughCallInterceptor
+	refuse  atomic.Pointer[func(*a2a.Message) error]
+	offered list[*a2a.Message]
+}
+
+// Before gives refuse an empty message for a read of a task.
+func (g *gate) Before(ctx context.Context, _ *a2asrv.CallContext, r *a2asrv.Request) (context.Context, any, error) {
+	m := &a2a.Message{}
+	if send, ok := r.Payload.(*a2a.SendMessageRequest); ok {
+		m = send.Message
+		g.offered.add(m)
+	}
+	if refuse := g.refuse.Load(); refuse != nil {
+		return ctx, nil, (*refuse)(m)
+	}
+	return ctx, nil, nil
+}
+
+var _ = DescribeTableSubtree("An A2A agent", func(f flavour) {
+	serve := f.serve
+
+	It("is told who speaks, in which session, and what the message replaces", func(ctx context.Context) {
+		a := serve(ctx, says("One"), says("Two"))
+		t := newTurn(a.backend, "Hi")
+		t.prompt.Language, t.prompt.Messages = "pt-BR", []prompt.Message{
+			{ID: "m2", Sender: "ana", SentAt: time.Unix(0, 0).UTC(), Metadata: json.RawMessage(`{"plan":"gold"}`), Replaces: "m1"},
+		}
+		Expect(t.run(ctx)).To(answered("One"))
+		Expect(json.Marshal(a.messages.all()[0].Metadata)).To(MatchJSON(`{"parley.dev/turn": {
+			"namespace": "default", "session": "demo", "agent": "po", "turn": 1, "sender": "ana", "language": "pt-BR",
+			"messages": [{"id": "m2", "sender": "ana", "sentAt": "1970-01-01T00:00:00Z", "replaces": "m1", "metadata": {"plan": "gold"}}]}}`))
+		Expect(a.messages.all()[0].Parts[0].Text()).To(MatchRegexp(`^\[This replaces .*\]\n\nHi$`))
+
+		t.prompt.Continues, t.prompt.Seq = 1, 9
+		Expect(t.run(ctx)).To(answered("Two"))
+		Expect(a.message(1)).To(And(ContainSubstring(`"continues":1`), Not(ContainSubstring("This replaces"))))
+	})
+
+	DescribeTable("gets a new context once the old has expired", func(ctx context.Context, first func(step)) {
+		a := serve(ctx, first, says("Two"))
+		before := newTurn(a.backend, "Hi").run(ctx)
+		a.gate.refuse.Store(new(func(m *a2a.Message) error {
+			if m.ContextID == before.Remote.Context || m.ID == "" && len(a.gate.offered.all()) == 1 {
+				return a2a.ErrUnauthorized
+			}
+			return nil
+		}))
+		Expect(a.next(before, "Again").run(ctx)).To(And(answered("Two"), HaveField("Remote.Context", Not(BeElementOf("", before.Remote.Context)))))
+		Expect(a.message(1)).To(ContainSubstring("has expired"))
+	},
+		Entry("after an answer", says("One")),
+		Entry("with a question open", asks(`"parts": [{"text": "Colour?"}]`)),
+	)
+
+	It("keeps its context if it refuses a new one too", func(ctx context.Context) {
+		a := serve(ctx, says("One"))
+		before := newTurn(a.backend, "Hi").run(ctx)
+		a.gate.refuse.Store(new(func(*a2a.Message) error { return a2a.ErrUnauthorized }))
+		Expect(a.next(before, "Again").run(ctx)).To(And(failed(chat.AgentFailed), HaveField("Remote", BeNil())))
+		Expect(a.gate.offered.all()).To(HaveLen(3))
+	})
+
+	It("is not sent a message again that it may have accepted", func(ctx context.Context) {
+		a := serve(ctx)
+		a.gate.refuse.Store(new(func(*a2a.Message) error { return a2a.NewError(a2a.ErrUnsupportedOperation, "KAGENT_SEND_NOT_ACCEPTED") }))
+		Expect(newTurn(a.backend, "Hi").run(ctx)).To(failed(chat.AgentFailed))
+		Expect(a.gate.offered.all()).To(HaveLen(1))
+	})
+
+	if f.card == cardV1 { // kagent 1.x speaks no other
+		It("is sent a message again that it surely did not accept", func(ctx context.Context) {
+			a := serve(ctx, says("One"))
+			a.gate.refuse.Store(new(func(*a2a.Message) error {
+				if len(a.gate.offered.all()) > 2 {
+					return nil
+				}
+				return a2a.NewError(a2a.ErrUnsupportedOperation, "busy").WithErrorInfoMeta(map[string]string{"reason": "KAGENT_SEND_NOT_ACCEPTED"})
+			}))
+			t := newTurn(a.backend, "Hi")
+			Expect(t.run(ctx)).To(answered("One"))
+			Expect(t.waits.all()).To(ContainElement(chat.BackendUnavailable))
+			Expect(a.gate.offered.all()).To(And(HaveLen(3), HaveEach(HaveField("ID", a.messages.all()[0].ID))))
+		})
 	}
 
 	It("has one context for a conversation, and a task for each turn", func(ctx context.Context) {
@@ -224,8 +329,4 @@ var _ = DescribeTableSubtree("An A2A agent", func(card string, streams bool, new
 		Entry("by the extension", fmt.Sprintf(extension, `{"type": "ask_user_request", "id": "q1", "questions": `+questions+`}`),
 			"Colour? (red, blue)", `{"answers":[{"answer":["red"]}],"id":"q1","type":"ask_user_response"}`),
 	)
-},
-	Entry("of version 1.0", cardV1, true, a2asrv.NewJSONRPCHandler),
-	Entry("of version 0.3", cardV0, true, a2av0.NewJSONRPCHandler),
-	Entry("that does not stream", cardV1, false, a2asrv.NewJSONRPCHandler),
-)
+}, flavours)

@@ -49,16 +49,33 @@ func FuzzA2AStream(f *testing.F) {
 		f.Add(rpcEvent(`{"statusUpdate":{"taskId":"t","status":{"state":"TASK_STATE_INPUT_REQUIRED","message":{` + request + `}}}}`))
 	}
 	f.Add(rpcEvent(`{"task":{"id":"t","artifacts":[null],"history":[null]}}`) + rpcEvent(`{"artifactUpdate":{}}`))
+	for _, parts := range []string{thought + "," + toolCall + "," + toolResult, `{"raw":"AAE=","filename":"a"},{"raw":"Ag=="},{"url":"s3://b/k"},{"data":[1]}`} {
+		f.Add(rpcEvent(`{"statusUpdate":{"taskId":"t","status":{"state":"TASK_STATE_WORKING","message":{"parts":[`+parts+`]}}}}`) +
+			rpcEvent(`{"artifactUpdate":{"taskId":"t","append":true,"artifact":{"artifactId":"a","parts":[`+parts+`]}}}`) +
+			rpcEvent(`{"task":{"id":"t","status":{"state":"TASK_STATE_COMPLETED"},"history":[{"parts":[`+parts+`]}],"artifacts":[{"parts":[`+parts+`]}]}}`))
+	}
 	fuzzStream(f, &a2aDialect, newA2A)
 }
 
 func FuzzA2AV0Stream(f *testing.F) {
 	f.Add(rpcEvent(`{"kind":"task","id":"t","artifacts":[null],"history":[null]}`) + rpcEvent(`{"kind":"artifact-update"}`))
 	f.Add(rpcEvent(`{"kind":"message","role":"agent","parts":[{"kind":"file","file":{"uri":"u"}},{"kind":"data","data":{}}]}`))
+	const parts = `[{"kind":"file","file":{"bytes":"AAE=","mimeType":"image/png"}},{"kind":"text","text":"Hmm","metadata":{"adk_thought":true}},` +
+		`{"kind":"data","data":{"id":"c","name":"ls","args":{}},"metadata":{"kagent_type":"function_call"}}]`
+	f.Add(rpcEvent(`{"kind":"status-update","taskId":"t","status":{"state":"working","message":{"role":"agent","parts":`+parts+`}}}`) +
+		rpcEvent(`{"kind":"artifact-update","taskId":"t","artifact":{"artifactId":"a","parts":`+parts+`}}`) + a2aV0Dialect.closing)
 	fuzzStream(f, &a2aV0Dialect, newA2A)
 }
 
-func newA2A(t http.RoundTripper) sender { return a2a.New(t, nowhere, "", egress.Policy{}) }
+func newA2A(t http.RoundTripper) sender { return filingA2A{a2a.New(t, nowhere, "", egress.Policy{})} }
+
+// filingA2A has somewhere to store the agent's files.
+type filingA2A struct{ *a2a.Agent }
+
+func (a filingA2A) Send(ctx context.Context, x *exchange.Exchange) error {
+	x.Files = &savedFiles{}
+	return a.Agent.Send(ctx, x)
+}
 
 // fuzzStream checks that no stream causes a panic or a second call, and that
 // losing the end of one never turns its reply into a shorter answer.

@@ -2,7 +2,7 @@
 //
 // A turn is a task in the one context that a log has with the agent. A task
 // outlives its connection and servers need not deduplicate messages, so once a
-// message is sent, the only requests that follow are reads and a cancel.
+// message is accepted, the only requests that follow are reads and a cancel.
 package a2a
 
 import (
@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync/atomic"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
@@ -20,7 +19,6 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend/egress"
 	"parley.dev/parley/internal/backend/exchange"
-	"parley.dev/parley/internal/conversation"
 )
 
 // An Agent is an A2A server.
@@ -44,12 +42,20 @@ func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 	if err != nil {
 		return err
 	}
-	c := &call{agent: a, peer: p, x: x}
+	c := newCall(a, x)
+	c.peer = p
 	message, err := c.compose(ctx)
 	if err != nil {
 		return err
 	}
-	if err := c.send(ctx, message); err != nil {
+	err = c.send(ctx, message)
+	if message.ContextID != "" && message.TaskID == "" && contextExpired(err) {
+		err = c.send(ctx, newMessage(x, "", expiredNote))
+	}
+	if notAccepted(err) {
+		return &exchange.NotStartedError{Reason: chat.BackendUnavailable, Err: errors.New("the agent cannot accept a message yet")}
+	}
+	if err != nil {
 		a.peer.CompareAndSwap(p, nil) // the agent may have moved
 		return err
 	}
@@ -62,7 +68,9 @@ func (a *Agent) Recover(ctx context.Context, x *exchange.Exchange) (err error) {
 		return fmt.Errorf("%w: its id was never recorded", exchange.ErrLost)
 	}
 	ctx = a2aclient.AttachServiceParams(ctx, a.headers())
-	c := &call{agent: a, x: x, task: recoveredTask(x.Prompt.Remote), attached: true}
+	c := newCall(a, x)
+	c.task, c.attached = recoveredTask(x.Prompt.Remote), true
+	c.progress.recoverFrom(c.task.before)
 	x.Abandon = c.cancel
 	if c.peer, err = patiently(ctx, a.discover); err != nil {
 		return err
@@ -87,65 +95,6 @@ func (a *Agent) headers() a2aclient.ServiceParams {
 		headers.Append("Authorization", "Bearer "+a.token)
 	}
 	return headers
-}
-
-// compose makes the message for the prompt. If the last call left a task waiting
-// for input, the message goes to that task, in the form that it asked for.
-func (c *call) compose(ctx context.Context) (*sdk.Message, error) {
-	p := &c.x.Prompt
-	text := p.Text
-	if p.Note != "" {
-		text = "[" + p.Note + "]\n\n" + text
-	}
-	m := sdk.NewMessage(sdk.MessageRoleUser, sdk.NewTextPart(text))
-	m.ContextID = p.Remote.Context
-
-	waiting, err := c.waitingTask(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var r request
-	if waiting != nil {
-		r = readRequest(waiting.Status.Message)
-	}
-	switch {
-	case p.Verdict != nil && r.decide == nil:
-		return nil, errors.New("the agent's task is no longer waiting for this decision")
-	case p.Verdict != nil:
-		m.Parts = sdk.ContentParts{sdk.NewTextPart(verdictText(p.Verdict))}
-		r.decide(m, p.Verdict)
-	case waiting == nil || r.decide != nil: // what someone says must never pass for an approval
-		return m, nil
-	case r.answer != nil:
-		r.answer(m, text)
-	}
-	m.TaskID, c.task, c.x.Abandon = waiting.ID, continuedTask(waiting), c.cancel
-	return m, nil
-}
-
-func (c *call) waitingTask(ctx context.Context) (*sdk.Task, error) {
-	id := sdk.TaskID(c.x.Prompt.Remote.Task)
-	if id == "" {
-		return nil, nil
-	}
-	t, err := c.peer.GetTask(ctx, &sdk.GetTaskRequest{ID: id})
-	switch {
-	case errors.Is(err, sdk.ErrTaskNotFound):
-		return nil, nil
-	case err != nil:
-		return nil, beforeSending("reading the task that asked for input", err)
-	case t.Status.State != sdk.TaskStateInputRequired:
-		return nil, nil
-	}
-	return t, nil
-}
-
-func verdictText(v *conversation.Verdict) string {
-	word := "Denied"
-	if v.Approved {
-		word = "Approved"
-	}
-	return strings.TrimSuffix(word+": "+v.Comment.Body, ": ")
 }
 
 // beforeSending marks the failure of a read as harmless to repeat, if it may pass.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -13,7 +14,6 @@ import (
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend/exchange"
-	"parley.dev/parley/internal/conversation"
 )
 
 const (
@@ -22,6 +22,9 @@ const (
 
 	// patience is how long an agent may be unreachable before its task counts as lost.
 	patience = 30 * time.Second
+
+	// Servers echo a message, with its files, in the task's history, and the SDK reads stream events of up to 10 MiB.
+	maxEchoedBytes = 4 << 20
 )
 
 // A call follows one task for one exchange.
@@ -30,8 +33,48 @@ type call struct {
 	peer     *peer
 	x        *exchange.Exchange
 	task     task
+	store    *fileStore
+	progress *progress
 	attached bool
 	muted    bool // fragments may have been missed, so the rest would mislead
+	bulky    bool // the task's history is too large to read, so the task is polled without it
+}
+
+func newCall(a *Agent, x *exchange.Exchange) *call {
+	store := &fileStore{files: x.Files, stored: map[fileKey]chat.File{}}
+	var sent int64
+	for _, part := range x.Prompt.Parts {
+		sent += x.Prompt.Files[part.FileID].Size
+	}
+	return &call{agent: a, x: x, store: store, progress: newProgress(x, store), bulky: sent > maxEchoedBytes}
+}
+
+func (c *call) streams() bool { return c.peer.streams && !c.bulky }
+
+func (c *call) historyLength() *int {
+	if c.bulky {
+		return new(0)
+	}
+	return nil
+}
+
+// read fetches a task, and notes whether its history is bulky.
+func (c *call) read(ctx context.Context, id sdk.TaskID) (*sdk.Task, error) {
+	t, err := c.peer.GetTask(ctx, &sdk.GetTaskRequest{ID: id, HistoryLength: c.historyLength()})
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge && !c.bulky {
+		c.bulky = true
+		return c.read(ctx, id)
+	}
+	if err == nil {
+		echoed := 0
+		for _, m := range t.History {
+			if m != nil && m.Role == sdk.MessageRoleUser {
+				echoed += messageContent(m).fileBytes
+			}
+		}
+		c.bulky = c.bulky || echoed > maxEchoedBytes
+	}
+	return t, err
 }
 
 // send sends the message and reads what comes back on that connection. Once the
@@ -39,8 +82,8 @@ type call struct {
 func (c *call) send(ctx context.Context, m *sdk.Message) error {
 	req := &sdk.SendMessageRequest{Message: m}
 	events := c.peer.SendStreamingMessage(ctx, req) // ranging over it again would send again
-	if !c.peer.streams {
-		req.Config = &sdk.SendMessageConfig{ReturnImmediately: true}
+	if !c.streams() {
+		req.Config = &sdk.SendMessageConfig{ReturnImmediately: true, HistoryLength: c.historyLength()}
 		events = func(yield func(sdk.Event, error) bool) { yield(c.peer.SendMessage(ctx, req)) }
 	}
 	heard := false
@@ -73,10 +116,13 @@ func (c *call) observe(ctx context.Context, event sdk.Event) error {
 		// If this fails, the answer is lost only if the runner is too: no reason to drop it now.
 		_ = c.x.Run.RecordRemote(ctx, c.task.remote())
 	}
-	if err != nil || c.muted {
-		return err
+	if err == nil && !c.muted {
+		err = c.x.Stream(fragment)
 	}
-	return c.x.Stream(fragment)
+	if err == nil {
+		c.progress.observe(ctx, event, &c.task)
+	}
+	return err
 }
 
 // conclude waits for the task to settle, and reports how it did.
@@ -84,7 +130,13 @@ func (c *call) conclude(ctx context.Context) error {
 	err := c.follow(ctx)
 	t := &c.task
 	c.x.Usage = t.spent()
-	if err := cmp.Or(c.x.Settle(conversation.Body{Text: t.reply()}), err); err != nil {
+	reply, asked := t.reply(), request{}
+	if err == nil && t.status.State == sdk.TaskStateInputRequired {
+		if asked = readRequest(t.status.Message); asked.decide == nil {
+			reply = t.withQuestion(asked)
+		}
+	}
+	if err := cmp.Or(c.x.Settle(c.store.body(ctx, reply)), err); err != nil {
 		return err
 	}
 	c.x.Abandon = nil
@@ -95,12 +147,10 @@ func (c *call) conclude(ctx context.Context) error {
 		return nil
 	case sdk.TaskStateInputRequired:
 		c.x.Remote.Task = string(t.id)
-		r := readRequest(t.status.Message)
-		if r.decide != nil {
-			c.x.Approval = &chat.Approval{Summary: r.text}
-			return nil
+		if asked.decide != nil {
+			c.x.Approval = &chat.Approval{Summary: asked.text}
 		}
-		return c.x.Settle(conversation.Body{Text: t.withQuestion(r.text)})
+		return nil
 	}
 	state := strings.ToLower(strings.TrimPrefix(string(t.status.State), "TASK_STATE_"))
 	return fmt.Errorf("the agent's task ended as %s: %s", state, cmp.Or(messageText(t.status.Message), "it gave no reason"))
@@ -112,7 +162,7 @@ func (c *call) follow(ctx context.Context) error {
 	c.muted = true
 	for poll := firstPoll; !c.task.settled(); poll = min(2*poll, maxPoll) {
 		snapshot, err := patiently(ctx, func(ctx context.Context) (*sdk.Task, error) {
-			return c.peer.GetTask(ctx, &sdk.GetTaskRequest{ID: c.task.id})
+			return c.read(ctx, c.task.id)
 		})
 		if err != nil {
 			return err
@@ -129,7 +179,7 @@ func (c *call) follow(ctx context.Context) error {
 }
 
 func (c *call) awaitChange(ctx context.Context) {
-	if !c.peer.streams {
+	if !c.streams() {
 		return
 	}
 	// A task that settles just before the subscription starts may leave it silent for ever.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 
 	"parley.dev/parley/api/chat"
-	"parley.dev/parley/internal/backend/egress"
 )
 
 const (
@@ -69,9 +67,9 @@ func (a *Agent) discover(ctx context.Context) (*peer, error) {
 	if err != nil {
 		return nil, beforeSending("reading the agent card", err)
 	}
-	endpoints, err := a.admitted(c.interfaces())
-	if err != nil {
-		return nil, chat.Refuse(chat.BackendInvalid, "the agent card cannot be used: %v", err)
+	endpoints := a.endpoints(c.interfaces())
+	if len(endpoints) == 0 {
+		return nil, chat.Refuse(chat.BackendInvalid, "the agent card cannot be used: it offers no JSON-RPC interface")
 	}
 	// Given an HTTP client, the SDK drops its own limit of three minutes on a stream.
 	client, err := a2aclient.NewFromEndpoints(ctx, endpoints, a2aclient.WithDefaultsDisabled(),
@@ -87,7 +85,7 @@ func (a *Agent) discover(ctx context.Context) (*peer, error) {
 
 func (a *Agent) fetchCard(ctx context.Context) (*card, error) {
 	location := a.url
-	if !strings.HasSuffix(location.Path, ".json") {
+	if !a.namesCard() {
 		location = location.JoinPath(cardPath)
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
@@ -111,35 +109,55 @@ func (a *Agent) fetchCard(ctx context.Context) (*card, error) {
 	return &c, err
 }
 
-// admitted keeps the interfaces that may be called. If there is none, it says why.
-func (a *Agent) admitted(offered []sdk.AgentInterface) (endpoints []*sdk.AgentInterface, err error) {
-	err = errors.New("it offers no JSON-RPC interface")
+// namesCard reports whether the configured URL is that of the card itself.
+func (a *Agent) namesCard() bool { return strings.HasSuffix(a.url.Path, ".json") }
+
+// endpoints gives each interface the address to call. Those that keep their own come first.
+func (a *Agent) endpoints(offered []sdk.AgentInterface) []*sdk.AgentInterface {
+	var kept, moved []*sdk.AgentInterface
 	for _, i := range offered {
-		if refused := admit(a.policy, a.url, a.token != "", i.URL); refused != nil {
-			err = refused
+		if a.follows(i.URL) {
+			kept = append(kept, &i)
 		} else {
-			endpoints = append(endpoints, &i)
+			i.URL = a.relocate(i.URL)
+			moved = append(moved, &i)
 		}
 	}
-	if len(endpoints) == 0 {
-		return nil, err
-	}
-	return endpoints, nil
+	return append(kept, moved...)
 }
 
-// admit holds a card's address to the rules for an AgentBackend's own. The card
-// is the agent's word, not the admin's, so it cannot send the token elsewhere or give up TLS.
-func admit(policy egress.Policy, configured *url.URL, hasToken bool, advertised string) error {
-	u, err := policy.ParseURL(advertised)
-	switch {
-	case err != nil:
-		return err
-	case configured.Scheme == "https" && u.Scheme != "https":
-		return errors.New("it was read over https but advertises an http address")
-	case hasToken && origin(u) != origin(configured):
-		return fmt.Errorf("it advertises %s, and the token is sent only to %s; use the same address in both", origin(u), origin(configured))
+// follows reports whether an address is called as the card gives it. Agents often advertise where they listen,
+// or a public name, so another origin counts only if the admin named the card, which may be hosted apart.
+// Even then the card is the agent's word, so it cannot send the token elsewhere or give up TLS.
+func (a *Agent) follows(advertised string) bool {
+	u, err := a.policy.ParseURL(advertised)
+	if err != nil {
+		return false
 	}
-	return nil
+	return origin(u) == origin(a.url) || a.namesCard() && a.token == "" && (a.url.Scheme != "https" || u.Scheme == "https")
+}
+
+// relocate moves an advertised address under the configured one. A proxy may have added a prefix
+// to either path, so the configured path takes the place of all up to its own end in the other.
+func (a *Agent) relocate(advertised string) string {
+	u := *a.url
+	base, wellKnown := strings.CutSuffix(u.Path, cardPath)
+	if a.namesCard() && !wellKnown {
+		base = ""
+	}
+	base = strings.TrimSuffix(base, "/")
+	var rest string
+	if given, err := url.Parse(advertised); err == nil {
+		rest, u.RawQuery = given.Path, cmp.Or(u.RawQuery, given.RawQuery)
+	}
+	if at := strings.Index(rest+"/", base+"/"); at >= 0 && base != "" {
+		rest = rest[at+len(base):]
+	}
+	if rest != "" && !strings.HasPrefix(rest, "/") {
+		rest = "/" + rest
+	}
+	u.Path, u.RawPath = base+rest, ""
+	return u.String()
 }
 
 func origin(u *url.URL) string {

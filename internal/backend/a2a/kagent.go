@@ -3,6 +3,7 @@ package a2a
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ const (
 
 	confirmationCall = "adk_request_confirmation"
 	askUserTool      = "ask_user"
+	decisionKey      = "decision_type"
 )
 
 // A request is what a task in input-required wants. With neither function it takes plain text.
@@ -115,7 +117,7 @@ func confirmationRequest(m *sdk.Message) (request, bool) {
 	var asked struct{ Questions []question }
 	if len(tools) == 1 && tools[0].Name == askUserTool && json.Unmarshal(tools[0].Args, &asked) == nil {
 		return request{text: questionsText(asked.Questions), answer: func(m *sdk.Message, text string) {
-			respond(m, map[string]any{"decision_type": "approve", "ask_user_answers": answers(asked.Questions, text)})
+			respond(m, map[string]any{decisionKey: "approve", "ask_user_answers": answers(asked.Questions, text)})
 		}}, true
 	}
 	return request{text: summary(hint, tools), decide: func(m *sdk.Message, v *conversation.Verdict) {
@@ -124,7 +126,7 @@ func confirmationRequest(m *sdk.Message) (request, bool) {
 		if v.Approved {
 			decision = "approve"
 		}
-		respond(m, withRejection(map[string]any{"decision_type": decision}, v))
+		respond(m, withRejection(map[string]any{decisionKey: decision}, v))
 	}}, len(tools) > 0
 }
 
@@ -166,20 +168,16 @@ func readUsage(metadata map[string]any) (chat.Usage, bool) {
 	return chat.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens + u.ReasoningTokens}, ok
 }
 
-// isChunk marks a status message as a fragment of the reply.
-func isChunk(metadata map[string]any) bool {
-	return marked(metadata, "kagent_adk_partial", "kagent_partial", "adk_partial")
+// notAccepted recognises kagent's promise that a message had no effect, and may be sent again.
+func notAccepted(err error) bool {
+	answer, ok := errors.AsType[*sdk.Error](err)
+	var info struct{ Metadata struct{ Reason string } }
+	return ok && convert(answer.ErrorInfo().Value, &info) && info.Metadata.Reason == "KAGENT_SEND_NOT_ACCEPTED"
 }
 
-// isWorkings marks a part as a model's reasoning, or its traffic with tools.
-func isWorkings(metadata map[string]any) bool {
-	return marked(metadata, "kagent.dev/a2a/thought", "kagent_thought", "adk_thought",
-		"kagent.dev/a2a/part-type", "kagent_type", "adk_type")
-}
-
-func marked(metadata map[string]any, keys ...string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool { return metadata[key] != nil && metadata[key] != false })
-}
+// contextExpired recognises kagent's answer for a context that it no longer has, which is the same
+// as for one that is someone else's. If the credential is at fault, a new context is refused too.
+func contextExpired(err error) bool { return errors.Is(err, sdk.ErrUnauthorized) }
 
 // convert reads free-form JSON into a struct, and reports whether it was there and fitted.
 func convert(value, into any) bool {

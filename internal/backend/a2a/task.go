@@ -1,13 +1,13 @@
 package a2a
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"hash/crc32"
 	"reflect"
 	"slices"
-	"strings"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -31,16 +31,16 @@ type task struct {
 	usage   chat.Usage
 
 	artifacts []artifact
-	said      string // the last whole message while working, for agents that make no artifact
-	chunked   bool   // the reply is streaming as status messages, which an artifact will repeat
+	said      content // the last whole message while working, for agents that make no artifact
+	chunked   bool    // the reply is streaming as status messages, which an artifact will repeat
 
 	before  baseline
 	earlier *sdk.TaskStatus // what a continued task was waiting in, until it moves on
 }
 
 type artifact struct {
-	id   sdk.ArtifactID
-	text []byte
+	id sdk.ArtifactID
+	content
 }
 
 // A baseline is what a task had produced before this call continued it. It is
@@ -49,14 +49,18 @@ type baseline struct {
 	Bytes    int        `json:"bytes,omitempty"`
 	Checksum uint32     `json:"checksum,omitempty"`
 	Usage    chat.Usage `json:"usage,omitzero"`
+	// Steps counts the turn's steps, Messages the task's messages that could be steps, and Artifacts its artifacts.
+	Steps     int `json:"steps,omitempty"`
+	Messages  int `json:"messages,omitempty"`
+	Artifacts int `json:"artifacts,omitempty"`
 }
 
 func continuedTask(waiting *sdk.Task) task {
 	var t task
 	_, _ = t.apply(waiting) // whatever is wrong with it is found again at the next event
-	text := t.artifactText()
-	t.before = baseline{len(text), crc32.ChecksumIEEE([]byte(text)), t.usage}
-	t.earlier, t.said = &waiting.Status, ""
+	text := t.joinedArtifacts().text
+	t.before = baseline{Bytes: len(text), Checksum: crc32.ChecksumIEEE(text), Usage: t.usage, Artifacts: len(waiting.Artifacts)}
+	t.earlier, t.said = &waiting.Status, content{}
 	return t
 }
 
@@ -94,7 +98,7 @@ func (t *task) apply(event sdk.Event) (fragment string, err error) {
 		t.applySnapshot(e)
 	case *sdk.Message:
 		// On its own, a message is the whole answer. Within a working task it is only a remark.
-		if t.said = messageText(e); t.status.State == sdk.TaskStateUnspecified || t.unmoved() {
+		if t.said = messageContent(e); t.status.State == sdk.TaskStateUnspecified || t.unmoved() {
 			t.status, t.earlier = sdk.TaskStatus{State: sdk.TaskStateCompleted, Message: e}, nil
 		}
 	case *sdk.TaskStatusUpdateEvent:
@@ -115,13 +119,15 @@ func (t *task) apply(event sdk.Event) (fragment string, err error) {
 
 func (t *task) applySnapshot(snapshot *sdk.Task) {
 	t.artifacts = nil
-	for _, a := range snapshot.Artifacts[:min(len(snapshot.Artifacts), maxArtifacts+1)] {
-		t.applyArtifact(a, false)
+	for _, a := range snapshot.Artifacts {
+		if t.applyArtifact(a, false); len(t.artifacts) > maxArtifacts {
+			break
+		}
 	}
 	// The history ends with what the agent has said since it was last spoken to.
 	if n := len(snapshot.History); n > 0 && !t.unmoved() {
 		if last := snapshot.History[n-1]; last != nil && last.Role == sdk.MessageRoleAgent && !isChunk(last.Metadata) {
-			t.said = cmp.Or(messageText(last), t.said)
+			t.said = firstOf(messageContent(last), t.said)
 		}
 	}
 }
@@ -134,7 +140,7 @@ func (t *task) applyProgress(e *sdk.TaskStatusUpdateEvent) (fragment string) {
 		t.chunked = true
 		return messageText(m)
 	default:
-		t.said = cmp.Or(messageText(m), t.said)
+		t.said = firstOf(messageContent(m), t.said)
 	}
 	return ""
 }
@@ -143,26 +149,37 @@ func (t *task) applyArtifact(a *sdk.Artifact, appended bool) (fragment string) {
 	if a == nil {
 		return ""
 	}
-	text := partsText(a.Parts)
-	switch i := slices.IndexFunc(t.artifacts, func(have artifact) bool { return have.id == a.ID }); {
-	case text == "":
-	case i < 0:
-		if fragment = text; len(t.artifacts) > 0 && t.before.Bytes == 0 {
-			fragment = paragraph + text
+	i := slices.IndexFunc(t.artifacts, func(have artifact) bool { return have.id == a.ID })
+	var had, now content
+	room := chat.MaxFileBytes
+	for j := range t.artifacts {
+		if j == i {
+			had = t.artifacts[j].content
+		} else {
+			room -= t.artifacts[j].fileBytes
 		}
-		t.artifacts = append(t.artifacts, artifact{a.ID, []byte(text)})
-	case appended:
-		t.artifacts[i].text, fragment = append(t.artifacts[i].text, text...), text
-	default:
-		if added, grew := strings.CutPrefix(text, string(t.artifacts[i].text)); grew {
-			fragment = added
-		}
-		t.artifacts[i].text = []byte(text)
 	}
-	if t.chunked {
+	if appended {
+		now = had
+	}
+	for _, part := range a.Parts {
+		now.add(part, a.Name, room)
+	}
+	switch {
+	case len(now.text) == 0:
+		return ""
+	case i >= 0:
+		t.artifacts[i].content = now
+	default:
+		if len(t.artifacts) > 0 && t.before.Bytes == 0 {
+			fragment = paragraph
+		}
+		t.artifacts = append(t.artifacts, artifact{a.ID, now})
+	}
+	if t.chunked || !appended && !bytes.HasPrefix(now.text, had.text) {
 		return ""
 	}
-	return fragment
+	return fragment + string(now.text[len(had.text):])
 }
 
 func statusOf(event sdk.Event) (sdk.TaskStatus, bool) {
@@ -196,59 +213,32 @@ func (t *task) spent() chat.Usage {
 	}
 }
 
-func (t *task) artifactText() string {
-	texts := make([]string, len(t.artifacts))
-	for i, a := range t.artifacts {
-		texts[i] = string(a.text)
+func (t *task) joinedArtifacts() (all content) {
+	for i := range t.artifacts {
+		all.addParagraph(t.artifacts[i].content)
 	}
-	return strings.Join(texts, paragraph)
+	return all
 }
 
 // reply is what this call added to the artifacts or, failing that, the agent's last word.
-func (t *task) reply() string {
-	text := t.artifactText()
-	if n := t.before.Bytes; n > 0 && n <= len(text) && crc32.ChecksumIEEE([]byte(text[:n])) == t.before.Checksum {
-		text = strings.TrimPrefix(text[n:], paragraph)
+func (t *task) reply() content {
+	all := t.joinedArtifacts()
+	if n := t.before.Bytes; n > 0 && n <= len(all.text) && crc32.ChecksumIEEE(all.text[:n]) == t.before.Checksum {
+		all = all.after(n)
 	}
 	if t.status.State == sdk.TaskStateCompleted {
-		return cmp.Or(text, messageText(t.status.Message), t.said)
+		return firstOf(all, messageContent(t.status.Message), t.said)
 	}
-	return text
+	return all
 }
 
-func (t *task) withQuestion(question string) string {
-	reply := t.reply()
-	if reply == "" || strings.HasSuffix(reply, question) {
-		return cmp.Or(reply, question, t.said)
+func (t *task) withQuestion(r request) content {
+	reply, question := t.reply(), content{text: []byte(r.text)}
+	if r.answer == nil {
+		question = messageContent(t.status.Message)
 	}
-	return reply + paragraph + question
-}
-
-func messageText(m *sdk.Message) string {
-	if m == nil {
-		return ""
+	if !bytes.HasSuffix(reply.text, question.text) {
+		reply.addParagraph(question)
 	}
-	return partsText(m.Parts)
-}
-
-// partsText renders what a person should read: text as it is, data as JSON, a file by its name or URL.
-func partsText(parts sdk.ContentParts) string {
-	var b strings.Builder
-	for _, part := range parts {
-		if part == nil || isWorkings(part.Metadata) {
-			continue
-		}
-		switch content := part.Content.(type) {
-		case sdk.Text:
-			b.WriteString(string(content))
-		case sdk.Data:
-			data, _ := json.Marshal(content.Value) // it was decoded from JSON
-			b.Write(data)
-		case sdk.URL:
-			b.WriteString("[file: " + string(content) + "]")
-		case sdk.Raw:
-			b.WriteString("[file: " + cmp.Or(part.Filename, "unnamed") + ", not kept]")
-		}
-	}
-	return b.String()
+	return firstOf(reply, t.said)
 }

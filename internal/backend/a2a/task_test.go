@@ -47,7 +47,7 @@ func TestReply(t *testing.T) {
 		}, "Hello", "Hello"},
 		"data and files": {[]string{
 			update("a", `{"data":{"n":1}}`, "false"), update("b", `{"raw":"AA==","filename":"a.png"}`, "false"), completed,
-		}, "{\"n\":1}\n\n[file: a.png, not kept]", "{\"n\":1}\n\n[file: a.png, not kept]"},
+		}, "{\"n\":1}\n\n[file: a.png]", "{\"n\":1}\n\n[file: a.png]"},
 		"a pause for authorization": {[]string{
 			status("AUTH_REQUIRED", `"parts":[{"text":"Sign in"}]`), update("a", `{"text":"Hello"}`, "false"), completed,
 		}, "Hello", "Hello"},
@@ -66,30 +66,34 @@ func TestReply(t *testing.T) {
 				}
 				streamed.WriteString(fragment)
 			}
-			if streamed.String() != c.streamed || task.reply() != c.reply {
-				t.Errorf("streamed %q and replied %q, want %q and %q", streamed.String(), task.reply(), c.streamed, c.reply)
+			if streamed.String() != c.streamed || string(task.reply().text) != c.reply {
+				t.Errorf("streamed %q and replied %q, want %q and %q", streamed.String(), task.reply().text, c.streamed, c.reply)
 			}
 		})
 	}
 }
 
 func TestAdvertisedAddress(t *testing.T) {
-	for _, c := range []struct {
-		configured, advertised string
-		token, admitted        bool
-	}{
-		{"http://po.agents", "http://po.agents.svc:8080/rpc", false, true},
-		{"https://po.example", "https://PO.example:443/rpc", true, true},
-		{"https://po.example", "https://other.example/rpc", true, false},
-		{"https://po.example", "http://po.example/rpc", false, false},
-		{"http://po.agents", "http://169.254.0.1/", false, false},
-		{"http://po.agents", "http://localhost:8000/", false, false},
-		{"http://po.agents", "http://0.0.0.0:8000/", false, false},
-		{"http://po.agents", "file:///card.json", false, false},
+	const card = "/.well-known/agent-card.json"
+	for _, c := range []struct{ configured, token, advertised, called string }{
+		{"https://po.example/a", "token", "https://PO.example:443/rpc", "https://PO.example:443/rpc"},
+		{"http://kagent:8083/agents/team/po", "", "http://127.0.0.1:8083/agents/team/po", "http://kagent:8083/agents/team/po"},
+		{"http://kagent:8083/agents/team/po/", "", "https://public.example/kagent/agents/team/po/", "http://kagent:8083/agents/team/po/"},
+		{"http://po.agents", "", "http://localhost:8000/rpc?v=1", "http://po.agents/rpc?v=1"},
+		{"http://po.agents", "", "http://po.agents.svc:8080/rpc", "http://po.agents/rpc"},
+		{"http://gateway/po?key=k", "", "http://0.0.0.0:8000", "http://gateway/po?key=k"},
+		{"http://gateway/po", "", "http://0.0.0.0:8000/pool", "http://gateway/po/pool"},
+		{"http://po.agents", "", "rpc", "http://po.agents/rpc"},
+		{"http://po.agents/a", "", "http://[", "http://po.agents/a"},
+		{"https://cards.example/po.json", "", "https://po.example/rpc", "https://po.example/rpc"},
+		{"https://cards.example/po.json", "token", "https://po.example/rpc", "https://cards.example/rpc"},
+		{"https://po.example" + card, "", "http://po.example/rpc", "https://po.example/rpc"},
+		{"http://gateway/po" + card, "", "http://localhost:8000/", "http://gateway/po/"},
 	} {
 		configured, _ := url.Parse(c.configured)
-		if err := admit(egress.Policy{}, configured, c.token, c.advertised); (err == nil) != c.admitted {
-			t.Errorf("%+v: %v", c, err)
+		endpoints := New(nil, configured, c.token, egress.Policy{}).endpoints([]sdk.AgentInterface{{URL: c.advertised}})
+		if endpoints[0].URL != c.called {
+			t.Errorf("%+v: calls %s", c, endpoints[0].URL)
 		}
 	}
 }

@@ -261,6 +261,23 @@ var _ = DescribeTableSubtree("An A2A agent", func(f flavour) {
 		Expect(a.cancelled.all()).To(ConsistOf(a2a.TaskID(t.attached.all()[0].Task)))
 	})
 
+	It("is told to cancel by a runner that takes over a stopped turn, and cannot read it", func(ctx context.Context) {
+		a := serve(ctx, slowly)
+		t := newTurn(a.backend, "Hi")
+		outcome, end := t.start(ctx)
+		Eventually(t.attached.all).Should(HaveLen(1))
+		end(errors.New("the runner is lost"))
+		Eventually(outcome).Should(Receive(failed(chat.TurnInterrupted)))
+
+		stopped, stop := context.WithCancelCause(ctx)
+		stop(backend.ErrStopped)
+		call, next := a.call(), &turn{unreadable: true}
+		call.Recover, call.Task = true, t.attached.all()[0].Task
+		pool.Serve(stopped, call, next)
+		Expect(next.outcomes.all()).To(ConsistOf(failed(chat.TurnStopped)))
+		Expect(a.cancelled.all()).To(ConsistOf(a2a.TaskID(call.Task)))
+	})
+
 	It("answers a runner that takes over, while it works and after, without being asked again", func(ctx context.Context) {
 		a := serve(ctx, asks(approvalAsPart), slowly)
 		t := a.next(newTurn(a.backend, "Hi").run(ctx), "Hi")

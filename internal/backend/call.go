@@ -220,6 +220,8 @@ func (r *caller) fail(ctx context.Context, f failure) conversation.Outcome {
 	}
 	if r.x.Abandon != nil {
 		abandon(ctx, r.Namespace, r.Backend, r.x.Abandon)
+	} else if r.Task != "" && (o.Reason == chat.TurnStopped || o.Reason == chat.TurnTimeout) {
+		r.pool.Abandon(ctx, r.Namespace, r.Backend, r.Task) // the call ended before it reached its task
 	}
 	return o
 }

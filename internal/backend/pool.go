@@ -54,6 +54,8 @@ type Call struct {
 	// Recover reattaches to the prompt's Remote instead of sending. If that
 	// cannot be done the outcome is TurnInterrupted.
 	Recover bool
+	// Task is the agent's task that the turn has already, if any. A stop cancels it, even before the prompt is read.
+	Task string
 	// Files are those of the log.
 	Files exchange.Files
 	// Memory is raised to cover the prompt and the reply. The caller releases it.

@@ -70,7 +70,7 @@ func (r *Runner) start(change engine.Change, q *conversation.Queue) *run {
 	}
 	call := backend.Call{
 		Namespace: ref.Namespace, Session: change.State.Session.Name, LogID: ref.LogID, Epoch: change.Epoch,
-		Backend: q.Settings.Backend, Recover: q.Turn.Recoveries > 0, Files: r.files.In(ref), Memory: &u.memory,
+		Backend: q.Settings.Backend, Recover: q.Turn.Recoveries > 0, Task: q.Remote.Task, Files: r.files.In(ref), Memory: &u.memory,
 	}
 	ctx, u.span = startSpan(ctx, q)
 	openTurns.Inc()

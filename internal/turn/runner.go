@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/draft"
@@ -116,13 +117,13 @@ func (r *Runner) await(ctx context.Context, waitFor func(*run) bool) error {
 
 // observe brings the runs in line with a log's new state.
 func (r *Runner) observe(c engine.Change) {
+	for i := range c.Events {
+		r.abandonTask(c, &c.Events[i]) // first, while the runs are those of the state before
+	}
 	if stranded := r.update(c); stranded {
 		r.wake(c.Ref, 0)
 	} else if wait, soon := r.soon(c.Due); soon {
 		r.wake(c.Ref, wait)
-	}
-	for i := range c.Events {
-		r.abandonSuspended(c, &c.Events[i])
 	}
 }
 
@@ -168,12 +169,20 @@ func hasRun(runs []*run, t *conversation.Turn) bool {
 	return slices.ContainsFunc(runs, func(u *run) bool { return u.id.Seq == t.Run })
 }
 
-// abandonSuspended cancels the remote task of a suspended turn that this replica has ended, since no run will.
-func (r *Runner) abandonSuspended(c engine.Change, e *conversation.Event) {
-	if c.Before == nil || !c.Before.Turn(e.Agent).Suspended() || !e.Wire().EndsTurn() {
+// abandonTask cancels the remote task of a turn that this replica has ended with no run to do so: a suspended
+// turn, or one stopped at once whose runner may be dead. If that runner lives, the agent is asked twice.
+func (r *Runner) abandonTask(c engine.Change, e *conversation.Event) {
+	ended, failed := e.Payload.(*conversation.AgentError)
+	if !failed || ended.Turn == 0 || c.Before == nil {
 		return
 	}
-	if q := c.Before.Queue(e.Agent); q.Remote.Task != "" {
+	q := c.Before.Queue(e.Agent)
+	if q == nil || q.Turn == nil || q.Remote.Task == "" || !q.Turn.Suspended() && ended.Reason != chat.TurnStopped {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !hasRun(r.runs[c.Ref], q.Turn) {
 		go r.backends.Abandon(r.alive, c.Ref.Namespace, q.Settings.Backend, q.Remote.Task)
 	}
 }

@@ -47,24 +47,27 @@ type replica struct {
 	*turn.Runner
 	engine *engine.Engine
 	runs   chan served
-	stop   func()
+	// abandoned receives the tasks that it asks an agent to cancel.
+	abandoned chan string
+	stop      func()
 }
 
 type served struct {
 	backend.Run
+	call  backend.Call
 	cause func() error
 }
 
-func (r *replica) Serve(ctx context.Context, _ backend.Call, run backend.Run) {
-	r.runs <- served{run, func() error { return context.Cause(ctx) }}
+func (r *replica) Serve(ctx context.Context, call backend.Call, run backend.Run) {
+	r.runs <- served{run, call, func() error { return context.Cause(ctx) }}
 }
 
-func (*replica) Abandon(context.Context, string, string, string) {}
+func (r *replica) Abandon(_ context.Context, _, _, task string) { r.abandoned <- task }
 
 func start(url, name string) *replica {
 	store, memory := eventlog.New(eventlog.Options{URL: url}), quota.NewPool("memory", 1<<30)
 	leases := turn.NewLeases(store, name)
-	r := &replica{engine: engine.New(store, name, 1<<20), runs: make(chan served, 10)}
+	r := &replica{engine: engine.New(store, name, 1<<20), runs: make(chan served, 10), abandoned: make(chan string, 10)}
 	r.Runner = turn.NewRunner(r.engine, leases, r, draft.NewHub(store, leases.Peers, memory), &files.Store{DB: store}, memory)
 
 	ctx, cancel := context.WithCancel(context.Background())
@@ -157,6 +160,30 @@ var _ = Describe("A runner", func() {
 		Expect(fate(ctx, "second").Phase).To(Equal(chat.Queued))
 		must(other.Advance(ctx, ref))
 		Expect(other.nextRun().Claim(ctx, prompt.Request{})).To(HaveField("Text", "second"))
+	})
+
+	Context("whose peer was lost while it followed an agent's task", func() {
+		BeforeEach(func(ctx context.Context) {
+			Expect(one.nextRun().RecordRemote(ctx, chat.Remote{Task: "t"})).To(Succeed())
+			one.stop()
+		})
+
+		It("gives the task of a stopped turn to the run that takes over", func(ctx context.Context) {
+			must(other.engine.Do(ctx, ref, conversation.Stop{Agent: "po", By: ana}))
+			Eventually(other.Lapses()).Should(Receive())
+			must(other.Advance(ctx, ref))
+			run := other.nextRun()
+			Expect(run.cause()).To(MatchError(backend.ErrStopped))
+			Expect(run.call.Task).To(Equal("t"))
+		})
+
+		DescribeTable("cancels the task when it ends the turn at once", func(ctx context.Context, end conversation.Command) {
+			must(other.engine.Do(ctx, ref, end))
+			Eventually(other.abandoned).Should(Receive(Equal("t")))
+		},
+			Entry("by aborting the session", conversation.SessionSpec{State: chat.ClosedAbnormally, Close: &conversation.Request{By: ana}}),
+			Entry("by removing the queue", conversation.RemoveQueue{Agent: "po"}),
+		)
 	})
 
 	It("finds a lost runner's turn in Postgres, and does not redo it", func(ctx context.Context) {

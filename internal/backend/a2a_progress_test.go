@@ -154,7 +154,7 @@ var _ = DescribeTableSubtree("The progress of an A2A agent", func(f flavour) {
 		t := newTurn(a.backend, "Hi")
 		Expect(t.run(ctx)).To(answered("Done"))
 		steps := t.steps.all()
-		Expect(len(steps)).To(Equal(4))
+		Expect(steps).To(HaveLen(4))
 		Expect(steps[0].Parts).To(ConsistOf(chat.Part{Type: chat.ToolCallPart, CallID: "a b", Name: "a b", Input: json.RawMessage(`"` + deep + `"`)}))
 		Expect(t.recorded()[1]).To(Equal(`data function_call {"args":1}`))
 		Expect(steps[2].Bytes()).To(BeNumerically("<", conversation.MaxReplyBytes))

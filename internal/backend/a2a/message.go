@@ -103,7 +103,7 @@ func newMessage(x *exchange.Exchange, contextID string, moreNotes ...string) *sd
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%s/%d", x.LogID, x.Epoch, x.Prompt.Agent, x.Prompt.Seq))
 		m.ID = uuid.UUID(sum[:16]).String()
 	}
-	parts, all := slices.Clone(x.Prompt.AllParts()), append(moreNotes, notes(x)...)
+	parts, all := slices.Clone(x.Prompt.AllParts()), slices.Concat(moreNotes, notes(x))
 	if len(parts) == 0 || len(all) > 0 && parts[0].Type != chat.TextPart {
 		parts = slices.Insert(parts, 0, chat.Text(""))
 	}

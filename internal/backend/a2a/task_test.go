@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend/egress"
 )
 
@@ -70,6 +71,18 @@ func TestReply(t *testing.T) {
 				t.Errorf("streamed %q and replied %q, want %q and %q", streamed.String(), task.reply().text, c.streamed, c.reply)
 			}
 		})
+	}
+}
+
+func TestFilesPastTheLimit(t *testing.T) {
+	var task task
+	chunk := sdk.NewRawPart(make([]byte, chat.MaxFileBytes/2+1))
+	task.applyArtifact(&sdk.Artifact{ID: "a", Name: "large", Parts: sdk.ContentParts{chunk, chunk, chunk}}, false)
+	task.applyArtifact(&sdk.Artifact{ID: "b", Parts: sdk.ContentParts{sdk.NewTextPart("Done")}}, false)
+
+	const want = "[file: large]\n\nDone\n[file: large, not kept: a task's files take at most 32 MiB together]"
+	if body := new(fileStore).body(t.Context(), task.reply()); body.Text != want || body.Parts != nil || task.artifacts[0].fileBytes != 0 {
+		t.Errorf("replied %+v, and holds %d bytes", body, task.artifacts[0].fileBytes)
 	}
 }
 

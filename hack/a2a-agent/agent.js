@@ -4,6 +4,7 @@
 //
 // It echoes what it is told. "wait" holds the task open until POST /release,
 // "ask" asks a question, and "deploy" asks for approval as kagent does.
+// "shout" reports progress, and returns the message's file in upper case, in two chunks.
 // GET /seen lists the messages it received and the tasks it was told to cancel.
 import { randomUUID } from "node:crypto";
 import express from "express";
@@ -16,7 +17,7 @@ import { UserBuilder, agentCardHandler, jsonRpcHandler } from "@a2a-js/sdk/serve
 const [port, protocolVersion] = process.argv.slice(2);
 const HITL = "https://kagent.dev/extensions/hitl/v1";
 
-/** @type {{messages: {text: string, taskId: string, contextId: string}[], cancelled: string[]}} */
+/** @type {{messages: {text: string, taskId: string, contextId: string, metadata: unknown}[], cancelled: string[]}} */
 const seen = { messages: [], cancelled: [] };
 /**
  * What lets each open task go on to a final state, by its id.
@@ -27,7 +28,7 @@ const waiting = new Map();
 /** @type {AgentExecutor["execute"]} */
 async function execute({ userMessage, taskId, contextId, task }, bus) {
   const text = userMessage.parts.map(({ content }) => content?.$case === "text" ? content.value : "").join("");
-  seen.messages.push({ text, taskId, contextId });
+  seen.messages.push({ text, taskId, contextId, metadata: userMessage.metadata });
 
   /** @type {(state: string, message?: object) => void} */
   const status = (state, message) =>
@@ -36,11 +37,15 @@ async function execute({ userMessage, taskId, contextId, task }, bus) {
       status: { state, message: message && { messageId: randomUUID(), role: "ROLE_AGENT", ...message } },
     })));
   const artifactId = randomUUID();
-  /** @type {(fragment: string, append?: boolean) => void} */
-  const say = (fragment, append = false) =>
+  /** @type {(part: object, append?: boolean) => void} */
+  const produce = (part, append = false) =>
     bus.publish(AgentEvent.artifactUpdate(TaskArtifactUpdateEvent.fromJSON({
-      taskId, contextId, append, artifact: { artifactId, parts: [{ text: fragment }] },
+      taskId, contextId, append, artifact: { artifactId, parts: [part] },
     })));
+  /** @type {(fragment: string, append?: boolean) => void} */
+  const say = (fragment, append) => produce({ text: fragment }, append);
+  /** @type {(part: object) => void} */
+  const report = (part) => status("TASK_STATE_WORKING", { parts: [part] });
 
   bus.publish(AgentEvent.task(task ?? Task.fromJSON({ id: taskId, contextId, status: { state: "TASK_STATE_SUBMITTED" } })));
   status("TASK_STATE_WORKING");
@@ -58,6 +63,17 @@ async function execute({ userMessage, taskId, contextId, task }, bus) {
     });
   } else if (text === "ask") {
     status("TASK_STATE_INPUT_REQUIRED", { parts: [{ text: "Which colour?" }] });
+  } else if (text === "shout") {
+    const { content, filename, mediaType } = userMessage.parts[1];
+    const loud = Buffer.from(content?.$case === "raw" ? Buffer.from(content.value).toString().toUpperCase() : "");
+    report({ text: `Reading ${filename}` });
+    report({ data: { id: "call-1", name: "upper", args: { filename } }, metadata: { adk_type: "function_call" } });
+    await new Promise((go) => waiting.set(taskId, go));
+    waiting.delete(taskId);
+    report({ data: { id: "call-1", name: "upper", response: { bytes: loud.length } }, metadata: { adk_type: "function_response" } });
+    produce({ raw: loud.subarray(0, 4).toString("base64"), filename: `loud-${filename}`, mediaType });
+    produce({ raw: loud.subarray(4).toString("base64") }, true);
+    status("TASK_STATE_COMPLETED");
   } else {
     say("you said: ");
     const state = text === "wait" ? await new Promise((go) => waiting.set(taskId, go)) : "TASK_STATE_COMPLETED";

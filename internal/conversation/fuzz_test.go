@@ -1,14 +1,14 @@
 package conversation_test
 
 import (
-"encoding/json"
-"reflect"
-"strings"
-"testing"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
 
-"parley.dev/parley/api/chat"
-"parley.dev/parley/internal/prompt"
+	"parley.dev/parley/api/chat"
 	. "parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/prompt"
 )
 
 // FuzzParts gives any parts and metadata to a message, a step and a reply. Each is refused by name, or

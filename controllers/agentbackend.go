@@ -41,16 +41,21 @@ func (r backendReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 
 	shown := backend.DeepCopy()
 	shown.Status.ObservedGeneration = backend.Generation
-	if shown.Status.CABundle = ""; backend.Spec.Webhook != nil {
+	callsParley := backend.Spec.Webhook != nil || backend.Spec.Worker != nil
+	if shown.Status.CABundle = ""; callsParley {
 		shown.Status.CABundle = r.CA()
+	}
+	if shown.Status.WaitingTurns, shown.Status.ClaimedTurns = nil, nil; backend.Spec.Worker != nil {
+		turns := r.workerTurns.of(req)
+		shown.Status.WaitingTurns, shown.Status.ClaimedTurns = &turns.Waiting, &turns.Claimed
 	}
 	conditions{&shown.Status.Conditions, backend.Generation}.setReady(outcome)
 	err := r.status.write(ctx, backend, shown)
 
 	var due time.Time
 	switch {
-	case len(backend.Spec.SecretRefs()) == 0 && backend.Spec.Webhook == nil:
-	case outcome != nil, backend.Spec.Webhook != nil && shown.Status.CABundle == "":
+	case len(backend.Spec.SecretRefs()) == 0 && !callsParley:
+	case outcome != nil, callsParley && shown.Status.CABundle == "":
 		due = time.Now().Add(recheckBrokenSecret)
 	default:
 		due = time.Now().Add(recheckSecret)

@@ -45,7 +45,10 @@ func showQueue(queue *v1alpha1.AgentQueue, s *conversation.State) {
 	why, message := busyReason(s, q)
 	c.set(v1alpha1.ConditionBusy, q.Turn != nil, why, message)
 	if q.Turn.Suspended() {
-		status.Approval = &v1alpha1.Approval{ID: q.Turn.Approval.ID, Summary: q.Turn.Approval.Summary}
+		for _, a := range q.Turn.Asked {
+			status.Approvals = append(status.Approvals, v1alpha1.Approval{ID: a.ID, Question: a.Question, Summary: a.Summary})
+		}
+		status.Approval = new(status.Approvals[0])
 		c.set(v1alpha1.ConditionAwaitingApproval, true, why, message)
 	} else {
 		c.set(v1alpha1.ConditionAwaitingApproval, false, chat.ApprovalNotPending, "")
@@ -69,11 +72,15 @@ func showQueueWithoutLog(queue *v1alpha1.AgentQueue, why chat.Reason) {
 func busyReason(s *conversation.State, q *conversation.Queue) (chat.Reason, string) {
 	switch t, barred := q.Turn, s.Barred(q); {
 	case t.Suspended() && barred != nil:
-		return chat.AwaitingApproval, fmt.Sprintf("turn %d waits for a decision on %s, but %s", t.Number, t.Approval.ID, barred.Message)
+		return chat.AwaitingApproval, fmt.Sprintf("turn %d waits for a decision on %s, but %s", t.Number, t.Asked[0].ID, barred.Message)
 	case t.Suspended():
-		return chat.AwaitingApproval, fmt.Sprintf("turn %d waits for a decision on %s", t.Number, t.Approval.ID)
-	case t != nil && t.Waiting != nil:
-		return t.Waiting.Reason, t.Waiting.Message
+		return chat.AwaitingApproval, fmt.Sprintf("turn %d waits for a decision on %s", t.Number, t.Asked[0].ID)
+	case q.Waiting() != nil:
+		return q.Waiting().Reason, q.Waiting().Message
+	case t != nil && t.Detached != nil && t.Detached.Worker != "":
+		return chat.TurnInProgress, fmt.Sprintf("turn %d is open, and the worker %s has it", t.Number, t.Detached.Worker)
+	case t != nil && t.Detached != nil:
+		return chat.TurnInProgress, fmt.Sprintf("turn %d is open, and its agent reports by callback", t.Number)
 	case t != nil:
 		return chat.TurnInProgress, fmt.Sprintf("turn %d is open", t.Number)
 	case barred != nil:

@@ -22,7 +22,6 @@ import (
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
-	"parley.dev/parley/internal/backend/webhook"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/kube"
 )
@@ -74,7 +73,7 @@ type testAgent struct {
 
 func (a *testAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer GinkgoRecover()
-	var turn webhook.Request
+	var turn chat.Prompt
 	if json.NewDecoder(r.Body).Decode(&turn) != nil {
 		return // the manager was stopped
 	}

@@ -25,6 +25,7 @@ func (l *leader) housekeep(ctx context.Context) error {
 	h.every(ctx, housekeepingEvery, "finish erasures", h.resumeErasures)
 	h.every(ctx, housekeepingEvery, "finish purges", h.resumePurges)
 	h.every(ctx, housekeepingEvery, "close the logs that a rewind left open", l.sweepAfterRewind)
+	h.every(ctx, housekeepingEvery, "count the turns of workers", l.countWorkerTurns)
 	h.every(ctx, collectEvery, "delete expired files", l.Store.CollectFiles)
 	h.every(ctx, bindEvery, "bind logs to their namespaces", l.Binder.BindAll)
 	h.running.Wait()

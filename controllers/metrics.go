@@ -20,7 +20,7 @@ var (
 
 // reportPending sums up the queues of all sessions at each scrape, until ctx ends. In an outage the gauges are absent.
 func (l *leader) reportPending(ctx context.Context) error {
-	gauges := &pendingGauges{l.Store, l.Namespaces}
+	gauges := &pendingGauges{l.Store, l.Namespaces, &l.workerTurns}
 	if err := metrics.Registry.Register(gauges); err != nil {
 		return fmt.Errorf("registering the pending gauges: %w", err)
 	}
@@ -32,14 +32,17 @@ func (l *leader) reportPending(ctx context.Context) error {
 type pendingGauges struct {
 	store      *eventlog.Store
 	namespaces []string
+	workers    *workerTurns
 }
 
 func (*pendingGauges) Describe(descs chan<- *prometheus.Desc) {
 	descs <- pendingDesc
 	descs <- oldestPendingDesc
+	descs <- workerTurnsDesc
 }
 
 func (g *pendingGauges) Collect(out chan<- prometheus.Metric) {
+	g.workers.collect(out)
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	if messages, age, err := g.store.Pending(ctx, g.namespaces); err == nil {

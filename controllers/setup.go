@@ -67,6 +67,7 @@ type leader struct {
 	intake   *intake
 
 	sessions, messages, backends waker[reconcile.Request]
+	workerTurns                  workerTurns
 	queues                       waker[queueKey]
 	// offering are the logs whose status shows a handoff, which another session may supersede.
 	offering refSet

@@ -36,6 +36,7 @@ import (
 	"parley.dev/parley/hack/localstack/process"
 	"parley.dev/parley/internal/admission"
 	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/callback"
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
 	"parley.dev/parley/internal/eventlog"
@@ -154,7 +155,7 @@ func restart(s setup) {
 	o.Engine, o.Binder = engine.New(o.Store, name, budget.CacheBytes), tenancy.NewBinder(o.Store, mgr.GetAPIReader())
 	o.Backends = backend.NewPool(mgr.GetCache(), mgr.GetAPIReader(), backend.Options{AllowLoopback: true})
 	drafts := draft.NewHub(o.Store, leases.Peers, budget.Memory)
-	o.Runner = turn.NewRunner(o.Engine, leases, o.Backends, drafts, &files.Store{DB: o.Store}, budget.Memory)
+	o.Runner = turn.NewRunner(o.Engine, leases, o.Backends, drafts, &files.Store{DB: o.Store}, &callback.Issuer{DB: o.Store}, budget.Memory)
 	o.CA = func() string { return "the CA" }
 	leader := gated{mgr, make(chan struct{})}
 	Expect(errors.Join(

@@ -17,6 +17,12 @@ type Receipt struct {
 	Fate     Fate `json:"fate"`
 }
 
+// A PostReceipt says that a post is committed.
+type PostReceipt struct {
+	ID  string `json:"id"`
+	Seq int64  `json:"seq"`
+}
+
 // Delivery says whether a message has reached a turn.
 type Delivery string
 
@@ -28,7 +34,7 @@ const (
 	DeliveryDropped Delivery = "dropped"
 )
 
-// A TurnResult names the turn that was stopped, continued or resumed.
+// A TurnResult names the turn that was stopped, continued, decided on or finished.
 type TurnResult struct {
 	Agent string `json:"agent"`
 	Turn  int    `json:"turn"`

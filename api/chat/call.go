@@ -18,6 +18,7 @@ import (
 type call struct {
 	method, path string
 	body         any
+	runToken     string
 	// once marks a request that could act twice, and so is not sent again if it may have acted.
 	once bool
 	// doubtful is set when an attempt may have taken effect although it failed.
@@ -37,7 +38,7 @@ func do[Answer any](ctx context.Context, c *Client, call *call) (*Answer, error)
 	if call.body != nil {
 		var err error
 		if encoded, err = json.Marshal(call.body); err != nil {
-			return nil, fmt.Errorf("encoding the request: %w", err)
+			return nil, &Error{Code: http.StatusBadRequest, Reason: Invalid, Message: "the request cannot be encoded: " + err.Error()}
 		}
 	}
 	return repeat(ctx, c, call, func() (*Answer, error) {
@@ -73,11 +74,14 @@ func unreported(ctx context.Context, err error) error {
 }
 
 func exchange[Answer any](ctx context.Context, c *Client, call *call, sent body) (*Answer, error) {
-	resp, err := c.open(ctx, call.method, call.path, sent)
+	resp, err := c.open(ctx, call, sent)
 	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
+	if resp.StatusCode == http.StatusNoContent {
+		return nil, nil
+	}
 	answer := new(Answer)
 	data, err := io.ReadAll(resp.Body)
 	if err == nil {
@@ -90,14 +94,17 @@ func exchange[Answer any](ctx context.Context, c *Client, call *call, sent body)
 }
 
 // open makes one attempt. After a failure that another server might not have, the next one is used.
-func (c *Client) open(ctx context.Context, method, path string, sent body) (*http.Response, error) {
+func (c *Client) open(ctx context.Context, call *call, sent body) (*http.Response, error) {
 	current := c.current.Load()
-	req, err := http.NewRequestWithContext(ctx, method, c.urls[int(current)%len(c.urls)]+path, sent.Reader)
+	req, err := http.NewRequestWithContext(ctx, call.method, c.urls[int(current)%len(c.urls)]+call.path, sent.Reader)
 	if err != nil {
 		return nil, fmt.Errorf("making the request: %w", err)
 	}
 	if req.ContentLength = sent.size; sent.mediaType != "" {
 		req.Header.Set("Content-Type", sent.mediaType)
+	}
+	if call.runToken != "" {
+		req.Header.Set(HeaderRunToken, call.runToken)
 	}
 	resp, err := c.http.Do(req)
 	if err == nil {

@@ -26,7 +26,7 @@ type EventType string
 
 // Events about messages.
 const (
-	// MessageSent has messageId, content, language, command, interrupt, replaces, origin, trace and refused.
+	// MessageSent has messageId, content, language, command, interrupt, steer, replaces, origin, trace and refused.
 	MessageSent EventType = "chat.message"
 	// MessageQueued has messageId and position.
 	MessageQueued EventType = "chat.message_queued"
@@ -36,6 +36,10 @@ const (
 	MessageCancelled EventType = "chat.message_cancelled"
 	// MessagesDelivered starts a turn. It has turn, runner, and messageIds with textSeqs, or continues.
 	MessagesDelivered EventType = "chat.message_delivered"
+	// MessagesTaken has turn, step, and the messageIds and textSeqs of the pending messages that the open turn has read.
+	MessagesTaken EventType = "chat.message_taken"
+	// AgentPosted is an agent speaking outside a turn. It has messageId and content.
+	AgentPosted EventType = "agent.posted"
 	// MessageReplaced takes a message and all that followed out of the conversation. It has messageId and
 	// replaced. The next event is the message that takes its place.
 	MessageReplaced EventType = "chat.message_replaced"
@@ -59,11 +63,15 @@ const (
 	RemoteRecorded EventType = "turn.remote_recorded"
 	// TurnAssigned hands an open turn to another runner. It has turn, runner and recover.
 	TurnAssigned EventType = "turn.assigned"
-	// TurnStopping asks the runner to end its turn. It has turn.
+	// TurnDetached has turn and detached, and runner for as long as that keeps its call open.
+	TurnDetached EventType = "turn.detached"
+	// TurnStopping asks for a turn to end. It has turn and, after a timeout, reason and message.
 	TurnStopping EventType = "turn.stopping"
-	// TurnSuspended has turn, approval, content, steps, usage and remote.
+	// TurnSuspended has turn, approvals, the first of them as approval, content, steps, usage and remote.
 	TurnSuspended EventType = "turn.suspended"
-	// TurnResumed has turn, approval, approved, runner, and the decider's comment as text.
+	// TurnDecided has turn, approval, approved, the decider's comment as text, and any response.
+	TurnDecided EventType = "turn.decided"
+	// TurnResumed is TurnDecided for the last of a turn's approvals. It has runner too.
 	TurnResumed EventType = "turn.resumed"
 )
 
@@ -133,6 +141,7 @@ type Payload struct {
 	Language  string `json:"language,omitempty"`
 	Command   string `json:"command,omitempty"`
 	Interrupt bool   `json:"interrupt,omitempty"`
+	Steer     bool   `json:"steer,omitempty"`
 	// Replaces is the id of the message whose place this one takes.
 	Replaces string    `json:"replaces,omitempty"`
 	Replaced *Replaced `json:"replaced,omitempty"`
@@ -149,17 +158,24 @@ type Payload struct {
 	TextSeqs []int64 `json:"textSeqs,omitempty"`
 	Turn     int     `json:"turn,omitempty"`
 	// Continues is the turn, cut short, that this one takes up.
-	Continues int       `json:"continues,omitempty"`
-	Runner    string    `json:"runner,omitempty"`
-	Recover   bool      `json:"recover,omitempty"`
-	Usage     Usage     `json:"usage,omitzero"`
-	Remote    *Remote   `json:"remote,omitempty"`
-	Approval  *Approval `json:"approval,omitempty"`
-	Approved  *bool     `json:"approved,omitempty"`
-	Reason    Reason    `json:"reason,omitempty"`
-	Message   string    `json:"message,omitempty"`
+	Continues int             `json:"continues,omitempty"`
+	Runner    string          `json:"runner,omitempty"`
+	Recover   bool            `json:"recover,omitempty"`
+	Usage     Usage           `json:"usage,omitzero"`
+	Remote    *Remote         `json:"remote,omitempty"`
+	Approval  *Approval       `json:"approval,omitempty"`
+	Approvals []Approval      `json:"approvals,omitempty"`
+	Response  json.RawMessage `json:"response,omitzero"`
+	Detached  *Detached       `json:"detached,omitempty"`
+	// Run is set on the event with which a callback finished that run.
+	Run int64 `json:"run,omitempty"`
+	// Streamed is how far into its run's fragments a step that came by callback reaches.
+	Streamed int    `json:"streamed,omitempty"`
+	Approved *bool  `json:"approved,omitempty"`
+	Reason   Reason `json:"reason,omitempty"`
+	Message  string `json:"message,omitempty"`
 
-	// Step counts from 1 through a turn, and Tools names those that it calls.
+	// Step counts from 1 through a turn, and Tools names those that it, or a reply, calls.
 	Step  int      `json:"step,omitempty"`
 	Tools []string `json:"tools,omitempty"`
 	// Bytes is the size of the step's content.

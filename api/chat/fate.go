@@ -43,7 +43,7 @@ func (f *Fate) Settle(agent, messageID string, e *Event) {
 				f.Phase = Failed
 			}
 		}
-	case e.Type == MessagesDelivered && slices.Contains(p.MessageIDs, messageID):
+	case (e.Type == MessagesDelivered || e.Type == MessagesTaken) && slices.Contains(p.MessageIDs, messageID):
 		f.Phase, f.Turn = Delivered, p.Turn
 	case named && e.Type == MessageEdited:
 		f.EditSeq = e.Seq

@@ -28,19 +28,23 @@ func (f *File) Part() Part {
 
 // Upload stores a file for a message to name. It reads content from its start, again if the request has to be repeated.
 func (s *Session) Upload(ctx context.Context, name, mediaType string, content io.ReadSeeker) (*File, error) {
+	return s.client.upload(ctx, s.post("/files", nil), name, mediaType, content)
+}
+
+func (c *Client) upload(ctx context.Context, upload *call, name, mediaType string, content io.ReadSeeker) (*File, error) {
 	size, err := content.Seek(0, io.SeekEnd)
 	if err != nil {
 		return nil, fmt.Errorf("measuring the file: %w", err)
 	}
-	upload := &call{method: http.MethodPost, path: s.path + "/files" + query{}.text("name", name).String()}
-	return repeat(ctx, s.client, upload, func() (*File, error) {
+	upload.path += query{}.text("name", name).String()
+	return repeat(ctx, c, upload, func() (*File, error) {
 		if _, err := content.Seek(0, io.SeekStart); err != nil {
 			return nil, fmt.Errorf("%w: %w", errUnreadable, err)
 		}
 		// The transport may still be reading after the server has answered.
 		lent := &loan{content: content}
 		defer lent.Close()
-		return exchange[File](ctx, s.client, upload, body{lent, size, mediaType})
+		return exchange[File](ctx, c, upload, body{lent, size, mediaType})
 	})
 }
 
@@ -80,9 +84,12 @@ type Download struct {
 
 // Download starts reading a file.
 func (l *Log) Download(ctx context.Context, id string) (*Download, error) {
-	get := l.get("/files/"+segment(id), nil)
-	return repeat(ctx, l.client, get, func() (*Download, error) {
-		resp, err := l.client.open(ctx, get.method, get.path, body{}) //nolint:bodyclose // the caller does
+	return l.client.download(ctx, l.get("/files/"+segment(id), nil), id)
+}
+
+func (c *Client) download(ctx context.Context, get *call, id string) (*Download, error) {
+	return repeat(ctx, c, get, func() (*Download, error) {
+		resp, err := c.open(ctx, get, body{}) //nolint:bodyclose // the caller does
 		if err != nil {
 			return nil, err
 		}

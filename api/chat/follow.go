@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -105,7 +104,7 @@ func (f *follower) stream(ctx context.Context) error {
 	defer silence.Stop()
 
 	q := query{"follow": {"true"}, "after": {strconv.FormatInt(f.After, 10)}}.text("logID", f.LogID).epoch(f.Epoch)
-	resp, err := f.log.client.open(ctx, http.MethodGet, f.log.path+"/log"+q.String(), body{})
+	resp, err := f.log.client.open(ctx, f.log.get("/log", q), body{})
 	if err != nil {
 		return err
 	}

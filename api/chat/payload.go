@@ -1,6 +1,9 @@
 package chat
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // An Actor is whoever caused an event. Two actors are the same sender when they are equal.
 type Actor struct {
@@ -62,6 +65,12 @@ func (u Usage) Plus(more Usage) Usage {
 type Approval struct {
 	ID      string `json:"id"`
 	Summary string `json:"summary,omitempty"`
+	// CallID is that of the tool call that it is about. A state has that call as Tool.
+	CallID string `json:"callId,omitempty"`
+	Tool   *Part  `json:"tool,omitempty"`
+	// Question means that it asks for a response, which must fit ResponseSchema, and for no permission.
+	Question       bool            `json:"question,omitempty"`
+	ResponseSchema json.RawMessage `json:"responseSchema,omitzero"`
 }
 
 // Remote is where an agent that keeps its own state has this conversation. Only its backend reads it.
@@ -92,7 +101,7 @@ type Erasure struct {
 
 // Replaced is the stretch of a conversation that a message has taken the place of. It ends at the event that says so.
 type Replaced struct {
-	// MessageSeq is the message that was replaced, and TurnSeq the start of the turn that read it.
+	// MessageSeq is the message that was replaced, and TurnSeq the event with which a turn read it.
 	// A reply between the two answered something earlier, and stays.
 	MessageSeq int64 `json:"messageSeq"`
 	TurnSeq    int64 `json:"turnSeq"`
@@ -103,7 +112,7 @@ func (r Replaced) Covers(seq int64, t EventType) bool {
 	switch t {
 	case MessageSent, MessageEdited:
 		return seq >= r.MessageSeq
-	case MessagesDelivered, TurnStepped, TurnSuspended, TurnResumed, AgentResponded, AgentError:
+	case MessagesDelivered, MessagesTaken, TurnStepped, TurnSuspended, TurnDecided, TurnResumed, AgentPosted, AgentResponded, AgentError:
 		return seq >= r.TurnSeq
 	default:
 		return false
@@ -166,6 +175,25 @@ type QueueSettings struct {
 	DebounceMax     Duration `json:"debounceMax,omitempty"`
 	PendingTimeout  Duration `json:"pendingTimeout,omitempty"`
 	ApprovalTimeout Duration `json:"approvalTimeout,omitempty"`
+	// Worker is set if workers claim the turns.
+	Worker WorkerSettings `json:"worker,omitzero"`
+}
+
+// WorkerSettings are the timeouts of a backend whose turns are claimed.
+type WorkerSettings struct {
+	LeaseTimeout Duration `json:"leaseTimeout"`
+	TurnTimeout  Duration `json:"turnTimeout"`
+}
+
+// Detached describes a run that has left Parley, and depends on no replica.
+type Detached struct {
+	// Worker is who claimed it, with the claim's id and the backend that it was made on. A webhook's run has none of these.
+	Worker  string `json:"worker,omitempty"`
+	Backend string `json:"backend,omitempty"`
+	ClaimID string `json:"claimId,omitempty"`
+	// Deadline is when it times out, and LeaseTimeout how long a worker may go without a call.
+	Deadline     time.Time `json:"deadline"`
+	LeaseTimeout Duration  `json:"leaseTimeout,omitempty"`
 }
 
 // Batch says how much of what is pending one turn reads.

@@ -21,8 +21,19 @@ type SendRequest struct {
 	Command string `json:"command,omitempty"`
 	// Interrupt stops the open turn, so that the message is read at once.
 	Interrupt bool `json:"interrupt,omitempty"`
+	// Steer lets the open turn take the message. If that ends first, it is delivered as usual.
+	Steer bool `json:"steer,omitempty"`
 	// OnBehalfOf names an application's end user. The sender is then the pair of both.
 	OnBehalfOf string `json:"onBehalfOf,omitempty"`
+}
+
+// PostRequest is the body of POST /posts. Its fields are as in a [SendRequest].
+type PostRequest struct {
+	Agent    string          `json:"agent"`
+	ID       string          `json:"id,omitempty"`
+	Text     string          `json:"text,omitempty"`
+	Parts    []Part          `json:"parts,omitempty"`
+	Metadata json.RawMessage `json:"metadata,omitzero"`
 }
 
 // EditRequest is the body of PATCH /messages/{id}. It has the whole new content, as in a [SendRequest].
@@ -44,12 +55,14 @@ type TurnRequest struct {
 // DecisionRequest is the body of POST /decision.
 type DecisionRequest struct {
 	Agent string `json:"agent"`
-	// Approval is the id of the approval that the turn waits for.
+	// Approval is the id of an approval that the turn waits for.
 	Approval string `json:"approval"`
-	// Approved is required, so that leaving it out denies nothing by accident.
-	Approved   *bool  `json:"approved"`
-	Comment    string `json:"comment,omitempty"`
-	OnBehalfOf string `json:"onBehalfOf,omitempty"`
+	// Approved is required unless there is a Response, so that leaving it out denies nothing by accident.
+	Approved *bool `json:"approved,omitempty"`
+	// Response must fit the approval's responseSchema. Approving a question takes one.
+	Response   json.RawMessage `json:"response,omitzero"`
+	Comment    string          `json:"comment,omitempty"`
+	OnBehalfOf string          `json:"onBehalfOf,omitempty"`
 }
 
 // HandoffRequest is the body of POST /handoffs.

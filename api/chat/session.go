@@ -26,6 +26,14 @@ func (s *Session) Send(ctx context.Context, r SendRequest) (*Receipt, error) {
 	return do[Receipt](ctx, s.client, s.post("/messages", &r))
 }
 
+// Post says something as an agent, outside a turn. It takes the right to claim from that agent's backend.
+func (s *Session) Post(ctx context.Context, r PostRequest) (*PostReceipt, error) {
+	if r.ID == "" {
+		r.ID = NewID()
+	}
+	return do[PostReceipt](ctx, s.client, s.post("/posts", &r))
+}
+
 // Message returns an accepted message with its present text and fate.
 func (s *Session) Message(ctx context.Context, id string) (*Entry, error) {
 	return do[Entry](ctx, s.client, s.get("/messages/"+segment(id), nil))

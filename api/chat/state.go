@@ -115,6 +115,7 @@ type Message struct {
 	Language  string    `json:"language,omitempty"`
 	Command   string    `json:"command,omitempty"`
 	Interrupt bool      `json:"interrupt,omitempty"`
+	Steer     bool      `json:"steer,omitempty"`
 }
 
 // A TextRef names the event that holds a text.
@@ -128,19 +129,24 @@ type Turn struct {
 	Seq       int64     `json:"seq"`
 	StartedAt time.Time `json:"startedAt"`
 	Messages  []Message `json:"messages,omitempty"`
+	// Taken are the messages that have steered it.
+	Taken []Message `json:"taken,omitempty"`
 	// Continues is the turn whose Messages this one takes up, and what came of it.
 	Continues *Ending `json:"continues,omitempty"`
 	// Steps is how many it has recorded.
 	Steps int `json:"steps,omitempty"`
 	// Run is the event that began the present call to the agent, as in a Delta.
-	Run       int64    `json:"run"`
-	Waiting   *Refusal `json:"waiting,omitempty"`
-	StoppedBy *Actor   `json:"stoppedBy,omitempty"`
+	Run     int64    `json:"run"`
+	Waiting *Refusal `json:"waiting,omitempty"`
+	// Detached is set once the run has left Parley.
+	Detached  *Detached `json:"detached,omitempty"`
+	StoppedBy *Actor    `json:"stoppedBy,omitempty"`
 
-	// Approval is set while the turn is suspended, and Verdict once it has resumed.
-	Approval    *Approval `json:"approval,omitempty"`
-	SuspendedAt time.Time `json:"suspendedAt,omitzero"`
-	Verdict     *Verdict  `json:"verdict,omitempty"`
+	// Approvals are those that the turn still waits for, and Approval is the first. Verdict is the last decision, once it has resumed.
+	Approvals   []Approval `json:"approvals,omitempty"`
+	Approval    *Approval  `json:"approval,omitempty"`
+	SuspendedAt time.Time  `json:"suspendedAt,omitzero"`
+	Verdict     *Verdict   `json:"verdict,omitempty"`
 
 	Ending Ending `json:"ending,omitzero"`
 }
@@ -232,10 +238,13 @@ func (q *Queue) Active() bool { return q != nil && q.Attached && q.Activated }
 // Suspended reports whether t is open and waits for a decision.
 func (t *Turn) Suspended() bool { return t != nil && t.Approval != nil }
 
-// Reading returns the messages whose fate hangs on t. There are none if it is nil or continues another.
+// Reading returns the messages whose fate hangs on t. One that continues another has only those that it took.
 func (t *Turn) Reading() []Message {
-	if t == nil || t.Continues != nil {
+	switch {
+	case t == nil:
 		return nil
+	case t.Continues != nil:
+		return t.Taken
 	}
-	return t.Messages
+	return slices.Concat(t.Messages, t.Taken)
 }

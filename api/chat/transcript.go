@@ -13,7 +13,8 @@ type Entry struct {
 
 // transcriptTypes are the events that become entries. The others are bookkeeping, or change a fate.
 var transcriptTypes = []EventType{
-	MessageSent, MessagesDelivered, TurnStepped, AgentResponded, AgentError, TurnSuspended, TurnResumed,
+	MessageSent, MessagesDelivered, MessagesTaken, AgentPosted,
+	TurnStepped, AgentResponded, AgentError, TurnSuspended, TurnDecided, TurnResumed,
 	HandoffOffered, HandoffAccepted, HandoffDeclined, HandoffSuperseded, ExecutionActivated,
 	SessionEnded, SessionReopened, SessionForked,
 }

@@ -7,14 +7,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// AgentBackendSpec says how to call an agent. It has exactly one of webhook, openAI, anthropic and a2a.
+// AgentBackendSpec says how to call an agent. It has exactly one of webhook, worker, openAI, anthropic and a2a.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.webhook), has(self.openAI), has(self.anthropic), has(self.a2a)].exists_one(set, set)",message="must have exactly one of webhook, openAI, anthropic and a2a"
+// +kubebuilder:validation:XValidation:rule="[has(self.webhook), has(self.worker), has(self.openAI), has(self.anthropic), has(self.a2a)].exists_one(set, set)",message="must have exactly one of webhook, worker, openAI, anthropic and a2a"
 // +kubebuilder:validation:XValidation:rule="!has(self.historySummary) || !self.historySummary || has(self.openAI) || has(self.anthropic)",message="is only for openAI and anthropic; a webhook can answer with a summary of its own",fieldPath=".historySummary"
 type AgentBackendSpec struct {
 	// webhook posts each turn as JSON to a service of your own.
 	// +optional
 	Webhook *WebhookBackend `json:"webhook,omitempty"`
+
+	// worker has programs of your own claim each turn, from wherever they run. Parley calls nobody.
+	// +optional
+	Worker *WorkerBackend `json:"worker,omitempty"`
 
 	// openAI calls a Chat Completions API: OpenAI, vLLM, Ollama, llama.cpp and the like.
 	// +optional
@@ -68,6 +72,14 @@ type WebhookBackend struct {
 	// Webhooks specifies: "whsec_" and then the key in base64.
 	// +optional
 	SigningSecretRef *SecretKeyRef `json:"signingSecretRef,omitempty"`
+}
+
+// WorkerBackend is an agent whose workers claim its turns.
+type WorkerBackend struct {
+	// leaseTimeout is how long a worker may go without a call before its turn is interrupted.
+	// +kubebuilder:default="30s"
+	// +optional
+	LeaseTimeout Duration `json:"leaseTimeout,omitempty"`
 }
 
 // ModelBackend is a language model behind an OpenAI or Anthropic API.
@@ -174,7 +186,14 @@ type AgentBackendStatus struct {
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
-	// caBundle holds the PEM certificates that a webhook trusts when it fetches a file from Parley.
+	// waitingTurns counts the turns that no worker has claimed yet.
+	// +optional
+	WaitingTurns *int32 `json:"waitingTurns,omitempty"`
+	// claimedTurns counts the open turns that a worker has.
+	// +optional
+	ClaimedTurns *int32 `json:"claimedTurns,omitempty"`
+
+	// caBundle holds the PEM certificates that a webhook or a worker trusts when it calls Parley directly.
 	// +kubebuilder:validation:MaxLength=65536
 	// +optional
 	CABundle string `json:"caBundle,omitempty"`
@@ -188,6 +207,7 @@ type AgentBackendStatus struct {
 // +kubebuilder:resource:shortName=ab,categories=parley
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
+// +kubebuilder:printcolumn:name="Waiting",type=integer,JSONPath=".status.waitingTurns",priority=1
 // +kubebuilder:printcolumn:name="Timeout",type=string,JSONPath=".spec.turnTimeout"
 // +kubebuilder:printcolumn:name="Handoff",type=boolean,JSONPath=".spec.requiresHandoff",priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"

@@ -127,7 +127,13 @@ type AgentQueueStatus struct {
 	// +optional
 	LastTurn *TurnOutcome `json:"lastTurn,omitempty"`
 
-	// approval is the decision that the suspended turn waits for.
+	// approvals are the decisions that the suspended turn still waits for.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	Approvals []Approval `json:"approvals,omitempty"`
+
+	// approval is the first of them.
 	// +optional
 	Approval *Approval `json:"approval,omitempty"`
 }
@@ -169,7 +175,11 @@ type Approval struct {
 	// +required
 	ID string `json:"id"`
 
-	// summary is the first 4 KiB of what the agent asks leave to do.
+	// question is true if it asks for a response, and not for permission.
+	// +optional
+	Question bool `json:"question,omitempty"`
+
+	// summary is the start of what the agent asks leave to do.
 	// +kubebuilder:validation:MaxLength=4096
 	// +optional
 	Summary string `json:"summary,omitempty"`

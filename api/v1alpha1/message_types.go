@@ -27,6 +27,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="has(self.replaces) == has(oldSelf.replaces)",message="is immutable",fieldPath=".replaces"
 // +kubebuilder:validation:XValidation:rule="has(self.language) == has(oldSelf.language)",message="is immutable",fieldPath=".language"
 // +kubebuilder:validation:XValidation:rule="has(self.command) == has(oldSelf.command)",message="is immutable",fieldPath=".command"
+// +kubebuilder:validation:XValidation:rule="(has(self.steer) && self.steer) == (has(oldSelf.steer) && oldSelf.steer)",message="is immutable",fieldPath=".steer"
 // +kubebuilder:validation:XValidation:rule="(has(self.interrupt) && self.interrupt) == (has(oldSelf.interrupt) && oldSelf.interrupt)",message="is immutable",fieldPath=".interrupt"
 // +kubebuilder:validation:XValidation:rule="(has(self.cancelled) && self.cancelled) || !(has(oldSelf.cancelled) && oldSelf.cancelled)",message="cannot be unset once it is true",fieldPath=".cancelled"
 type MessageSpec struct {
@@ -89,6 +90,10 @@ type MessageSpec struct {
 	// after those already pending.
 	// +optional
 	Interrupt bool `json:"interrupt,omitempty"`
+
+	// steer lets the agent's open turn take this message. If that turn ends first, it is delivered as usual.
+	// +optional
+	Steer bool `json:"steer,omitempty"`
 
 	// cancelled withdraws the message if no turn has read it yet. Only its sender may
 	// set it, and it cannot be unset.

@@ -56,7 +56,7 @@ func defineFlags(f *flag.FlagSet) *options {
 	f.StringVar(&o.replicaName, "replica-name", hostname, "this replica's identity in leader election; no two may share one")
 	f.Func("watch-namespaces", "comma-separated `namespaces` to serve (default all)", appendList(&o.watchNamespaces))
 	f.StringVar(&o.advertiseURL, "advertise-url", os.Getenv("PARLEY_ADVERTISE_URL"),
-		"the `URL` at which agents reach the chat API to fetch files (default $PARLEY_ADVERTISE_URL, or that of the Service)")
+		"the `URL` at which agents reach the chat API, for files and callbacks (default $PARLEY_ADVERTISE_URL, or that of the Service)")
 	f.StringVar(&o.certDir, "cert-dir", filepath.Join(os.TempDir(), "parley-certs"), "a writable directory for a copy of the serving certificate")
 	f.Func("cert-extra-dns-names", "more comma-separated `names` for the serving certificate, when one is issued", appendList(&o.certExtraDNSNames))
 	f.BoolVar(&o.allowLoopbackBackends, "allow-loopback-backends", false, "let AgentBackends name loopback addresses, as the local stack does")

@@ -16,6 +16,7 @@ import (
 	"parley.dev/parley/internal/access"
 	"parley.dev/parley/internal/admission"
 	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/callback"
 	"parley.dev/parley/internal/chatapi"
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
@@ -60,16 +61,18 @@ func newReplica(leaving context.Context, leave context.CancelCauseFunc, o *optio
 	leases := turn.NewLeases(store, runnerName)
 	drafts := draft.NewHub(store, leases.Peers, budget.Memory)
 	stored := &files.Store{DB: store, AdvertiseURL: o.advertiseURL}
+	callbacks := &callback.Issuer{DB: store, AdvertiseURL: o.advertiseURL}
 	backends := backend.NewPool(mgr.GetCache(), mgr.GetAPIReader(), backend.Options{
 		AllowLoopback: o.allowLoopbackBackends, Proxy: o.egressProxy, Bulk: budget.Bulk,
 	})
-	runner := turn.NewRunner(logs, leases, backends, drafts, stored, budget.Memory)
+	runner := turn.NewRunner(logs, leases, backends, drafts, stored, callbacks, budget.Memory)
 	gate, err := access.NewGate(mgr.GetConfig())
 	if err != nil {
 		return nil, fmt.Errorf("setting up the chat API: %w", err)
 	}
 	useCases := service.New(service.Options{
-		Engine: logs, Store: store, Drafts: drafts, Files: stored, Binder: binder, Gate: gate, Memory: budget.Memory, Bulk: budget.Bulk,
+		Engine: logs, Store: store, Drafts: drafts, Files: stored, Callbacks: callbacks,
+		Binder: binder, Gate: gate, Memory: budget.Memory, Bulk: budget.Bulk,
 		Find:       kube.Finder{Cache: mgr.GetCache(), Live: mgr.GetAPIReader()},
 		Namespaces: o.watchNamespaces, ReopenWindow: o.reopenWindow,
 	})

@@ -36,6 +36,10 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='Ready')].reason
       name: Reason
       type: string
+    - jsonPath: .status.waitingTurns
+      name: Waiting
+      priority: 1
+      type: integer
     - jsonPath: .spec.turnTimeout
       name: Timeout
       type: string
@@ -394,11 +398,28 @@ spec:
                 required:
                 - url
                 type: object
+              worker:
+                description: worker has programs of your own claim each turn, from
+                  wherever they run. Parley calls nobody.
+                properties:
+                  leaseTimeout:
+                    default: 30s
+                    description: leaseTimeout is how long a worker may go without
+                      a call before its turn is interrupted.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration above zero in ms, s, m or h, such
+                        as 30s or 1h30m (a day is 24h)
+                      rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h))+$')
+                        && duration(self) > duration('0s')
+                type: object
             type: object
             x-kubernetes-validations:
-            - message: must have exactly one of webhook, openAI, anthropic and a2a
-              rule: '[has(self.webhook), has(self.openAI), has(self.anthropic), has(self.a2a)].exists_one(set,
-                set)'
+            - message: must have exactly one of webhook, worker, openAI, anthropic
+                and a2a
+              rule: '[has(self.webhook), has(self.worker), has(self.openAI), has(self.anthropic),
+                has(self.a2a)].exists_one(set, set)'
             - fieldPath: .historySummary
               message: is only for openAI and anthropic; a webhook can answer with
                 a summary of its own
@@ -410,10 +431,14 @@ spec:
             description: status says whether the backend can be used.
             properties:
               caBundle:
-                description: caBundle holds the PEM certificates that a webhook trusts
-                  when it fetches a file from Parley.
+                description: caBundle holds the PEM certificates that a webhook or
+                  a worker trusts when it calls Parley directly.
                 maxLength: 65536
                 type: string
+              claimedTurns:
+                description: claimedTurns counts the open turns that a worker has.
+                format: int32
+                type: integer
               conditions:
                 description: 'conditions are only Ready: the address is allowed and
                   the Secret is usable. The agent is not called to find out.'
@@ -480,6 +505,11 @@ spec:
                 description: observedGeneration is the generation that this status
                   describes; -1 until it is first reconciled.
                 format: int64
+                type: integer
+              waitingTurns:
+                description: waitingTurns counts the turns that no worker has claimed
+                  yet.
+                format: int32
                 type: integer
             type: object
         required:
@@ -689,21 +719,49 @@ spec:
             description: status is a view of the agent in the session's log.
             properties:
               approval:
-                description: approval is the decision that the suspended turn waits
-                  for.
+                description: approval is the first of them.
                 properties:
                   id:
                     description: id is what a decision must name.
                     maxLength: 253
                     type: string
+                  question:
+                    description: question is true if it asks for a response, and not
+                      for permission.
+                    type: boolean
                   summary:
-                    description: summary is the first 4 KiB of what the agent asks
-                      leave to do.
+                    description: summary is the start of what the agent asks leave
+                      to do.
                     maxLength: 4096
                     type: string
                 required:
                 - id
                 type: object
+              approvals:
+                description: approvals are the decisions that the suspended turn still
+                  waits for.
+                items:
+                  description: Approval is an agent's request for a decision.
+                  properties:
+                    id:
+                      description: id is what a decision must name.
+                      maxLength: 253
+                      type: string
+                    question:
+                      description: question is true if it asks for a response, and
+                        not for permission.
+                      type: boolean
+                    summary:
+                      description: summary is the start of what the agent asks leave
+                        to do.
+                      maxLength: 4096
+                      type: string
+                  required:
+                  - id
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               conditions:
                 description: conditions are Ready, Busy, Full and AwaitingApproval.
                 items:
@@ -1070,6 +1128,10 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              steer:
+                description: steer lets the agent's open turn take this message. If
+                  that turn ends first, it is delivered as usual.
+                type: boolean
               text:
                 description: |-
                   text is what is said: up to 256 KiB, and not blank. Quote words such as "yes"
@@ -1098,6 +1160,9 @@ spec:
             - fieldPath: .command
               message: is immutable
               rule: has(self.command) == has(oldSelf.command)
+            - fieldPath: .steer
+              message: is immutable
+              rule: (has(self.steer) && self.steer) == (has(oldSelf.steer) && oldSelf.steer)
             - fieldPath: .interrupt
               message: is immutable
               rule: (has(self.interrupt) && self.interrupt) == (has(oldSelf.interrupt)
@@ -1896,6 +1961,33 @@ rules:
   verbs:
   - list
   - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: parley
+  name: parley-agent
+rules:
+- apiGroups:
+  - chat.parley.dev
+  resources:
+  - backends/claims
+  verbs:
+  - create
+- apiGroups:
+  - chat.parley.dev
+  resources:
+  - backends/runs
+  verbs:
+  - create
+  - get
+- apiGroups:
+  - chat.parley.dev
+  resources:
+  - sessions/posts
+  verbs:
+  - create
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -25,6 +25,10 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='Ready')].reason
       name: Reason
       type: string
+    - jsonPath: .status.waitingTurns
+      name: Waiting
+      priority: 1
+      type: integer
     - jsonPath: .spec.turnTimeout
       name: Timeout
       type: string
@@ -383,11 +387,28 @@ spec:
                 required:
                 - url
                 type: object
+              worker:
+                description: worker has programs of your own claim each turn, from
+                  wherever they run. Parley calls nobody.
+                properties:
+                  leaseTimeout:
+                    default: 30s
+                    description: leaseTimeout is how long a worker may go without
+                      a call before its turn is interrupted.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration above zero in ms, s, m or h, such
+                        as 30s or 1h30m (a day is 24h)
+                      rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h))+$')
+                        && duration(self) > duration('0s')
+                type: object
             type: object
             x-kubernetes-validations:
-            - message: must have exactly one of webhook, openAI, anthropic and a2a
-              rule: '[has(self.webhook), has(self.openAI), has(self.anthropic), has(self.a2a)].exists_one(set,
-                set)'
+            - message: must have exactly one of webhook, worker, openAI, anthropic
+                and a2a
+              rule: '[has(self.webhook), has(self.worker), has(self.openAI), has(self.anthropic),
+                has(self.a2a)].exists_one(set, set)'
             - fieldPath: .historySummary
               message: is only for openAI and anthropic; a webhook can answer with
                 a summary of its own
@@ -399,10 +420,14 @@ spec:
             description: status says whether the backend can be used.
             properties:
               caBundle:
-                description: caBundle holds the PEM certificates that a webhook trusts
-                  when it fetches a file from Parley.
+                description: caBundle holds the PEM certificates that a webhook or
+                  a worker trusts when it calls Parley directly.
                 maxLength: 65536
                 type: string
+              claimedTurns:
+                description: claimedTurns counts the open turns that a worker has.
+                format: int32
+                type: integer
               conditions:
                 description: 'conditions are only Ready: the address is allowed and
                   the Secret is usable. The agent is not called to find out.'
@@ -469,6 +494,11 @@ spec:
                 description: observedGeneration is the generation that this status
                   describes; -1 until it is first reconciled.
                 format: int64
+                type: integer
+              waitingTurns:
+                description: waitingTurns counts the turns that no worker has claimed
+                  yet.
+                format: int32
                 type: integer
             type: object
         required:

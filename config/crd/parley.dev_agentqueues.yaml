@@ -196,21 +196,49 @@ spec:
             description: status is a view of the agent in the session's log.
             properties:
               approval:
-                description: approval is the decision that the suspended turn waits
-                  for.
+                description: approval is the first of them.
                 properties:
                   id:
                     description: id is what a decision must name.
                     maxLength: 253
                     type: string
+                  question:
+                    description: question is true if it asks for a response, and not
+                      for permission.
+                    type: boolean
                   summary:
-                    description: summary is the first 4 KiB of what the agent asks
-                      leave to do.
+                    description: summary is the start of what the agent asks leave
+                      to do.
                     maxLength: 4096
                     type: string
                 required:
                 - id
                 type: object
+              approvals:
+                description: approvals are the decisions that the suspended turn still
+                  waits for.
+                items:
+                  description: Approval is an agent's request for a decision.
+                  properties:
+                    id:
+                      description: id is what a decision must name.
+                      maxLength: 253
+                      type: string
+                    question:
+                      description: question is true if it asks for a response, and
+                        not for permission.
+                      type: boolean
+                    summary:
+                      description: summary is the start of what the agent asks leave
+                        to do.
+                      maxLength: 4096
+                      type: string
+                  required:
+                  - id
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               conditions:
                 description: conditions are Ready, Busy, Full and AwaitingApproval.
                 items:

@@ -227,6 +227,10 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              steer:
+                description: steer lets the agent's open turn take this message. If
+                  that turn ends first, it is delivered as usual.
+                type: boolean
               text:
                 description: |-
                   text is what is said: up to 256 KiB, and not blank. Quote words such as "yes"
@@ -255,6 +259,9 @@ spec:
             - fieldPath: .command
               message: is immutable
               rule: has(self.command) == has(oldSelf.command)
+            - fieldPath: .steer
+              message: is immutable
+              rule: (has(self.steer) && self.steer) == (has(oldSelf.steer) && oldSelf.steer)
             - fieldPath: .interrupt
               message: is immutable
               rule: (has(self.interrupt) && self.interrupt) == (has(oldSelf.interrupt)

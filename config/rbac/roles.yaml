@@ -132,3 +132,22 @@ rules:
 - apiGroups: [chat.parley.dev]
   resources: [logs]
   verbs: [list, delete]
+---
+# For agents: it stands apart from the others, and reads no log. In a role of your own, resourceNames
+# confines the first two rules to one AgentBackend.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: parley-agent
+rules:
+- apiGroups: [chat.parley.dev]
+  resources: [backends/claims]
+  verbs: [create]
+# A run's token is needed too.
+- apiGroups: [chat.parley.dev]
+  resources: [backends/runs]
+  verbs: [create, get]
+# Only as an agent whose backend it may claim from.
+- apiGroups: [chat.parley.dev]
+  resources: [sessions/posts]
+  verbs: [create]

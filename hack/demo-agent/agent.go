@@ -1,14 +1,18 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"strings"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"parley.dev/parley/api/chat"
 )
 
 const (
@@ -25,24 +29,17 @@ type turn struct {
 		Text  string `json:"text"`
 		Parts []part `json:"parts"`
 	} `json:"messages"`
-	Decision *struct {
-		Approved bool   `json:"approved"`
-		By       string `json:"by"`
-	} `json:"decision"`
+	Decisions []chat.Decision `json:"decisions"`
 }
 
 // line is one line of the answer: a fragment, a step, or last of all the whole reply.
 type line struct {
-	Delta     string    `json:"delta,omitempty"`
-	Reasoning string    `json:"reasoning,omitempty"`
-	Step      int       `json:"step,omitempty"`
-	Parts     []part    `json:"parts,omitempty"`
-	Text      string    `json:"text,omitempty"`
-	Approval  *approval `json:"approval,omitempty"`
-}
-
-type approval struct {
-	Summary string `json:"summary"`
+	Delta     string                 `json:"delta,omitempty"`
+	Reasoning string                 `json:"reasoning,omitempty"`
+	Step      int                    `json:"step,omitempty"`
+	Parts     []part                 `json:"parts,omitempty"`
+	Text      string                 `json:"text,omitempty"`
+	Approvals []chat.ApprovalRequest `json:"approvals,omitempty"`
 }
 
 type agent struct {
@@ -50,10 +47,11 @@ type agent struct {
 	release  chan struct{}
 	// caFile holds the CA of the signed URLs. If it is empty, the system's are trusted.
 	caFile string
+	// cluster is nil unless the agent has credentials, which it needs to post and to claim.
+	cluster *chat.Client
 }
 
-func newAgent(verifier *standardwebhooks.Webhook, caFile string) http.Handler {
-	a := &agent{verifier: verifier, release: make(chan struct{}), caFile: caFile}
+func (a *agent) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /turn", a.serveTurn)
 	mux.HandleFunc("POST /release", a.serveRelease)
@@ -77,6 +75,15 @@ func (a *agent) serveTurn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
+	if first, _, _ := strings.Cut(strings.TrimSpace(t.Text), " "); strings.EqualFold(first, "background") {
+		go func() {
+			if err := a.inBackground(context.WithoutCancel(r.Context()), body); err != nil {
+				log.Printf("a background turn ended early: %v", err)
+			}
+		}()
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
 	reply, delay := t.answer()
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	send := func(l line) {
@@ -114,19 +121,16 @@ func (a *agent) serveRelease(_ http.ResponseWriter, r *http.Request) {
 func (t turn) answer() (line, time.Duration) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(t.Text), " ")
 	switch {
-	case t.Decision != nil && t.Decision.Approved:
-		return line{Text: "Done, as " + t.Decision.By + " approved."}, 0
-	case t.Decision != nil:
-		return line{Text: "Left undone, as " + t.Decision.By + " denied it."}, 0
+	case t.Decisions != nil:
+		return line{Text: outcome(t.Decisions)}, 0
+	case strings.EqualFold(first, "ask"):
+		return line{Text: "I need two things first.", Approvals: []chat.ApprovalRequest{
+			{Summary: "Paint the shed?"}, {Summary: "In which colour?", ResponseSchema: []byte(`{"enum":["red","green","blue"]}`)},
+		}}, 0
 	case strings.EqualFold(first, "approve"):
-		return line{Text: "I need a decision first.", Approval: &approval{Summary: quote(t.Text)}}, 0
+		return line{Text: "I need a decision first.", Approvals: []chat.ApprovalRequest{{Summary: quote(t.Text)}}}, 0
 	case strings.EqualFold(first, "slow"):
-		asked, _, _ := strings.Cut(rest, " ")
-		delay, err := time.ParseDuration(asked)
-		if err != nil {
-			delay = defaultSlowness
-		}
-		return line{Text: "That took some thought, but I am done."}, delay
+		return line{Text: "That took some thought, but I am done."}, duration(rest)
 	case len(t.Messages) > 1:
 		quotes := make([]string, len(t.Messages))
 		for i, m := range t.Messages {
@@ -136,6 +140,30 @@ func (t turn) answer() (line, time.Duration) {
 	default:
 		return line{Text: "You said: " + quote(t.Text)}, 0
 	}
+}
+
+func outcome(decisions []chat.Decision) string {
+	sentences := make([]string, len(decisions))
+	for i, d := range decisions {
+		switch {
+		case d.Response != nil:
+			sentences[i] = fmt.Sprintf("%s answered %s.", d.By, d.Response)
+		case d.Approved:
+			sentences[i] = "Done, as " + d.By + " approved."
+		default:
+			sentences[i] = "Left undone, as " + d.By + " denied it."
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
+// duration reads the one that a text starts with.
+func duration(text string) time.Duration {
+	word, _, _ := strings.Cut(text, " ")
+	if d, err := time.ParseDuration(word); err == nil {
+		return d
+	}
+	return defaultSlowness
 }
 
 func quote(text string) string {

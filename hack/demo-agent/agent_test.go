@@ -21,8 +21,10 @@ func TestAgent(t *testing.T) {
 		"repeats one message": {"right", `{"text": "hi"}`, http.StatusOK, `{"delta":"hi"}` + "\n" + `{"text":"You said: hi"}`},
 		"lists several":       {"right", `{"messages": [{"text": "a"}, {"text": "b"}]}`, http.StatusOK, `in one turn: a, b"}`},
 		"is as slow as asked": {"right", `{"text": "slow 1ms"}`, http.StatusOK, `I am done."}`},
-		"asks for approval":   {"right", `{"text": "approve it"}`, http.StatusOK, `"approval":{"summary":"approve it"}}`},
-		"accepts a denial":    {"right", `{"text": "approve it", "decision": {"by": "ana"}}`, http.StatusOK, `as ana denied it."}`},
+		"asks for approval":   {"right", `{"text": "approve it"}`, http.StatusOK, `"approvals":[{"summary":"approve it"}]}`},
+		"accepts a denial":    {"right", `{"text": "approve it", "decisions": [{"by": "ana"}]}`, http.StatusOK, `as ana denied it."}`},
+		"asks a question":     {"right", `{"text": "ask"}`, http.StatusOK, `"responseSchema":{"enum":["red","green","blue"]}}]}`},
+		"hears the answer":    {"right", `{"text": "ask", "decisions": [{"by": "ana", "response": 7}]}`, http.StatusOK, `"ana answered 7."}`},
 		"takes steps": {"right", `{"text": "research x", "nextStep": 3}`, http.StatusOK, `{"step":4,"parts":[{"type":"tool-result","callId":"call-3","output":{"results":["All about x"]}}]}
 {"delta":"You "}
 {"delta":"said: "}
@@ -48,7 +50,7 @@ func TestAgent(t *testing.T) {
 			request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 
 			response := httptest.NewRecorder()
-			newAgent(webhook("right"), "").ServeHTTP(response, request)
+			(&agent{verifier: webhook("right")}).handler().ServeHTTP(response, request)
 			g.Expect(response.Code).To(Equal(c.status))
 			g.Expect(response.Body.String()).To(HaveSuffix(c.ending + "\n"))
 		})

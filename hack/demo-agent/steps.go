@@ -39,7 +39,7 @@ type toolOutput struct {
 
 // work takes the steps that a turn asks for, and returns what they add to the reply.
 func (a *agent) work(ctx context.Context, t turn, send func(line)) string {
-	if t.Decision != nil { // they were taken before the turn was suspended
+	if t.Decisions != nil { // they were taken before the turn was suspended
 		return ""
 	}
 	// A call is a step before its tool runs, so that the log has it even if the agent then dies.
@@ -83,24 +83,32 @@ func (a *agent) read(ctx context.Context, signedURL string) toolOutput {
 	return toolOutput{Bytes: size, SHA256: fmt.Sprintf("%x", hash.Sum(nil))}
 }
 
-// download reads the CA each time, because Parley renews it.
-func (a *agent) download(ctx context.Context, signedURL string, to io.Writer) (int64, error) {
+// transport reaches Parley. It reads the CA each time, because Parley renews it.
+func (a *agent) transport() (*http.Transport, error) {
 	trust := &tls.Config{}
 	if a.caFile != "" {
 		bundle, err := os.ReadFile(a.caFile)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		if trust.RootCAs = x509.NewCertPool(); !trust.RootCAs.AppendCertsFromPEM(bundle) {
-			return 0, errors.New("--ca-file has no PEM certificate")
+			return nil, errors.New("--ca-file has no PEM certificate")
 		}
+	}
+	return &http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}, nil
+}
+
+func (a *agent) download(ctx context.Context, signedURL string, to io.Writer) (int64, error) {
+	transport, err := a.transport()
+	if err != nil {
+		return 0, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, signedURL, nil)
 	if err != nil {
 		return 0, errors.New("the file has no usable URL")
 	}
 	// A client's errors would quote the URL, and so put its signature in the log. A transport's do not.
-	response, err := (&http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}).RoundTrip(request)
+	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return 0, err
 	}

@@ -34,7 +34,7 @@ func run() (err error) {
 
 	began := time.Now()
 	s := newStory(ctx, stack)
-	for _, scene := range []func(){s.setUp, s.slowTurn, s.overflow, s.cancel, s.oneTurn, s.crash, s.closeAndReopen, s.log} {
+	for _, scene := range []func(){s.setUp, s.slowTurn, s.overflow, s.cancel, s.oneTurn, s.crash, s.survive, s.closeAndReopen, s.log} {
 		if scene(); s.err != nil {
 			return errors.Join(s.err, ctx.Err(), errors.New(stack.Logs()))
 		}

@@ -92,17 +92,34 @@ func (s *story) crash() {
 	s.apply(s.bob, message("behind", "Do not lose this"))
 	s.wait(s.bob, "jsonpath={.status.phase}=Queued", "message/behind")
 
+	s.killManager()
+	s.say("When the dead runner's lease runs out, its turn is recorded as interrupted, never redone. Bob's message goes next.")
+	s.wait(s.bob, "condition=Finished", "message/behind", "message/think-again")
+	s.kubectl(s.bob, "get", "messages", "think-again", "behind").
+		shows(1, `^think-again .* Failed +3 `).shows(1, `^behind .* Answered +4 `)
+	s.reply("behind").shows(1, "^You said: Do not lose this$")
+}
+
+func (s *story) survive() {
+	s.say("A turn can also outlive Parley. This time the agent answers 202, and reports by callback.")
+	s.apply(s.ana, message("job", "background 10m"))
+	s.wait(s.ana, `jsonpath={.status.conditions[?(@.type=="Busy")].message}=turn 5 is open, and its agent reports by callback`, "agentqueue/demo-po")
+	s.killManager()
+	s.say("The turn is still open, and Ana steers it. Then it ends, with its whole reply.")
+	s.apply(s.ana, message("hint", "Use the other branch, steer: true"))
+	s.wait(s.ana, "jsonpath={.status.phase}=Delivered", "message/hint")
+	s.do(s.stack.DemoAgent.Release)
+	s.wait(s.ana, "condition=Answered", "message/job", "message/hint")
+	s.reply("job").shows(1, `^Working\.+ I heard: Use the other branch\.+ Done\.$`)
+}
+
+func (s *story) killManager() {
 	manager := s.stack.Replicas[0]
 	s.say("The manager is killed (kill -9 %d) and started again.", manager.PID())
 	s.do(func(ctx context.Context) error {
 		manager.Kill()
 		return manager.Start(ctx)
 	})
-	s.say("When the dead runner's lease runs out, its turn is recorded as interrupted, never redone. Bob's message goes next.")
-	s.wait(s.bob, "condition=Finished", "message/behind", "message/think-again")
-	s.kubectl(s.bob, "get", "messages", "think-again", "behind").
-		shows(1, `^think-again .* Failed +3 `).shows(1, `^behind .* Answered +4 `)
-	s.reply("behind").shows(1, "^You said: Do not lose this$")
 }
 
 func (s *story) closeAndReopen() {
@@ -121,7 +138,7 @@ func (s *story) closeAndReopen() {
 func (s *story) log() {
 	s.say("The log, in Postgres, has all of it.")
 	s.kubectl(s.ana, "parley", "log", "demo").
-		shows(4, "chat.message_delivered").shows(3, "agent.response").shows(2, "QueueFull").
+		shows(5, "chat.message_delivered").shows(4, "agent.response").shows(1, "chat.message_taken").shows(2, "QueueFull").
 		shows(1, "chat.message_cancelled").shows(1, "TurnInterrupted").shows(1, "session.closed").shows(1, "session.reopened")
 }
 

@@ -12,7 +12,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"parley.dev/parley/api/chat"
-	"parley.dev/parley/internal/backend/webhook"
 )
 
 // A scriptedAgent is a webhook agent that a spec controls. It holds a turn open if the turn's first
@@ -29,7 +28,7 @@ type scriptedAgent struct {
 
 // An agentCall is one request that reached the agent.
 type agentCall struct {
-	webhook.Request
+	chat.Prompt
 	Header http.Header
 	// Ended is closed when the call is over, whether it was answered or the manager hung up.
 	Ended chan struct{}
@@ -37,14 +36,16 @@ type agentCall struct {
 }
 
 type agentLine struct {
-	Delta     string         `json:"delta,omitempty"`
-	Reasoning string         `json:"reasoning,omitempty"`
-	Step      int            `json:"step,omitempty"`
-	Parts     []chat.Part    `json:"parts,omitempty"`
-	Summary   *agentSummary  `json:"summary,omitempty"`
-	Text      *string        `json:"text,omitempty"`
-	Usage     *agentUsage    `json:"usage,omitempty"`
-	Approval  *agentApproval `json:"approval,omitempty"`
+	Delta     string                 `json:"delta,omitempty"`
+	Reasoning string                 `json:"reasoning,omitempty"`
+	Step      int                    `json:"step,omitempty"`
+	Parts     []chat.Part            `json:"parts,omitempty"`
+	Summary   *agentSummary          `json:"summary,omitempty"`
+	Text      *string                `json:"text,omitempty"`
+	Usage     *agentUsage            `json:"usage,omitempty"`
+	Approval  *agentApproval         `json:"approval,omitempty"`
+	Approvals []chat.ApprovalRequest `json:"approvals,omitempty"`
+	accept    bool
 }
 
 type agentSummary struct {
@@ -82,7 +83,7 @@ func startAgent() *scriptedAgent {
 func (a *scriptedAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := &agentCall{Header: r.Header, Ended: make(chan struct{}), lines: make(chan agentLine, 64)}
 	defer close(c.Ended)
-	if err := json.NewDecoder(r.Body).Decode(&c.Request); err != nil {
+	if err := json.NewDecoder(r.Body).Decode(&c.Prompt); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
@@ -107,6 +108,10 @@ func (a *scriptedAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		case <-r.Context().Done():
 			return
 		case line := <-c.lines:
+			if line.accept {
+				w.WriteHeader(http.StatusAccepted)
+				return
+			}
 			if json.NewEncoder(w).Encode(line) != nil || line.Text != nil || line.Approval != nil || http.NewResponseController(w).Flush() != nil {
 				return
 			}
@@ -171,6 +176,9 @@ func (c *agentCall) Think(fragment string) { c.lines <- agentLine{Reasoning: fra
 func (c *agentCall) Step(number int, parts ...chat.Part) {
 	c.lines <- agentLine{Step: number, Parts: parts}
 }
+
+// Accept ends the call with 202, and so keeps the turn.
+func (c *agentCall) Accept() { c.lines <- agentLine{accept: true} }
 
 // Reply ends the call with an answer.
 func (c *agentCall) Reply(text string) {

@@ -29,6 +29,8 @@ var leastRole = map[string]string{
 	"getLogRetained": "admin", "getStateRetained": "admin", "getTranscriptRetained": "admin",
 	"getTimelineSession": "viewer", "verifySession": "viewer", "getTimelineRetained": "admin", "verifyRetained": "admin",
 	"adoptLogs": "no shipped role",
+	"claim":     "agent", "post": "agent",
+	"report": "token", "take": "token", "finish": "token", "uploadForRun": "token", "getFileForRun": "token",
 }
 
 var _ = Describe("Access to the chat API", Label("chat"), func() {
@@ -36,16 +38,16 @@ var _ = Describe("Access to the chat API", Label("chat"), func() {
 		home, other := newScene(ctx), newScene(ctx)
 		logIDs := map[*scene]string{home: home.session(ctx, "Ready").Spec.LogID, other: other.session(ctx, "Ready").Spec.LogID}
 		try := func(way wayIn, op apiOperation, s *scene) string {
-			path := strings.NewReplacer("{namespace}", s.namespace, "logs/{name}", "logs/"+logIDs[s], "{name}", "demo", "{id}", "none")
+			path := strings.NewReplacer("{namespace}", s.namespace, "logs/{name}", "logs/"+logIDs[s], "{name}", "demo", "{id}", "none", "{file}", "none")
 			return way.ask(ctx, op.method, path.Replace(op.path), strings.NewReader("{}"))
 		}
-		forbidden := HavePrefix("403 Forbidden")
+		forbidden, noToken := HavePrefix("403 Forbidden"), HavePrefix("401 Unauthorized")
 		// The requests are empty, so one that gets past RBAC is answered or refused, and changes nothing.
-		served := MatchRegexp(`^(200 |400 Invalid|404 (Message|Handoff|File)NotFound|409 LogInUse)`)
+		served := MatchRegexp(`^(20[01] |400 Invalid|404 (Message|Handoff|File)NotFound|409 LogInUse)`)
 
 		operations := apiOperations()
 		Expect(operations).To(HaveLen(len(leastRole)))
-		for rank, role := range roleLadder {
+		for rank, role := range append(roleLadder, "agent") {
 			clusterRole := "parley-" + role
 			if rank == 0 {
 				clusterRole = ""
@@ -54,11 +56,17 @@ var _ = Describe("Access to the chat API", Label("chat"), func() {
 				for _, op := range operations {
 					Expect(leastRole).To(HaveKey(op.ID))
 					want := forbidden
-					if slices.Contains(roleLadder[:rank+1], leastRole[op.ID]) {
+					elsewhere := forbidden
+					switch least := leastRole[op.ID]; {
+					case least == "token" && name == "direct":
+						want, elsewhere = noToken, noToken
+					case least == "token" && role == "agent":
+						want = noToken
+					case least == role, role != "agent" && slices.Contains(roleLadder[:rank+1], least):
 						want = served
 					}
 					Expect(try(way, op, home)).To(want, "%s, %s, %s", role, name, op.ID)
-					Expect(try(way, op, other)).To(forbidden, "%s, %s, %s, elsewhere", role, name, op.ID)
+					Expect(try(way, op, other)).To(elsewhere, "%s, %s, %s, elsewhere", role, name, op.ID)
 				}
 			}
 		}

@@ -21,7 +21,6 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/hack/localstack/postgres"
-	"parley.dev/parley/internal/prompt"
 )
 
 func download(ctx context.Context, log *chat.Log, id string) ([]byte, error) {
@@ -214,7 +213,7 @@ var _ = Describe("A file", Label("files"), func() {
 		By("erasing while a turn is open that goes on to summarize it again")
 		must(s.ana.send(ctx, "during", "hold"))
 		during := s.agent.Call(4)
-		Expect(during.History[0]).To(And(HaveField("Kind", prompt.Summary), HaveField("Text", secret("summary"))))
+		Expect(during.History[0]).To(And(HaveField("Kind", chat.KindSummary), HaveField("Text", secret("summary"))))
 		must(s.admin.chat.Erase(ctx, chat.ErasureRequest{MessageID: "private"}))
 		during.lines <- agentLine{Text: new("Done"), Summary: &agentSummary{secret("summary"), during.Messages[0].Seq}}
 		s.fate(ctx, "during", chat.Answered)
@@ -222,6 +221,6 @@ var _ = Describe("A file", Label("files"), func() {
 		Expect(traces()).To(BeEmpty())
 		Expect(s.log(ctx)).To(ContainElement(HaveField("Payload.Text", "an earlier summary")))
 		ask(ctx, s.ana.chat, "after")
-		Expect(json.Marshal(s.agent.Call(5).Request)).To(And(ContainSubstring("[erased]"), Not(ContainSubstring("secret-"))))
+		Expect(json.Marshal(s.agent.Call(5).Prompt)).To(And(ContainSubstring("[erased]"), Not(ContainSubstring("secret-"))))
 	})
 })

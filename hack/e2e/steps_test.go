@@ -12,7 +12,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"parley.dev/parley/api/chat"
-	"parley.dev/parley/internal/prompt"
 )
 
 func toolCall(id string) chat.Part {
@@ -67,8 +66,8 @@ var _ = Describe("A turn's steps", Label("steps"), func() {
 		must(s.ana.chat.Continue(ctx, chat.TurnRequest{Agent: "po"}))
 		next, unknown := s.agent.Call(2), toolResult("b", "outcome unknown")
 		unknown.IsError = true
-		Expect(next.Request).To(And(HaveField("Continues", 1), HaveField("NextStep", 1)))
-		Expect(next.History[1].Kind).To(Equal(prompt.CutShort))
+		Expect(next.Prompt).To(And(HaveField("Continues", 1), HaveField("NextStep", 1)))
+		Expect(next.History[1].Kind).To(Equal(chat.KindCutShort))
 		Expect(next.History[1].Parts[:4]).To(Equal([]chat.Part{toolCall("a"), toolResult("a", "found"), toolCall("b"), unknown}))
 	})
 
@@ -156,7 +155,7 @@ var _ = Describe("Replacing a message", Label("steps"), func() {
 		s.fate(ctx, "mended", chat.Answered)
 		ask(ctx, one, "next")
 		Expect(s.agent.Call(5).History).To(HaveExactElements(
-			HaveField("Text", "kept"), HaveField("Text", "re: kept"), And(HaveField("Kind", prompt.Note), HaveField("Text", ContainSubstring("refund"))),
+			HaveField("Text", "kept"), HaveField("Text", "re: kept"), And(HaveField("Kind", chat.KindNote), HaveField("Text", ContainSubstring("refund"))),
 			HaveField("Text", "mended"), HaveField("Text", "re: mended"),
 		))
 		Expect(s.agent.Call(5).Note).To(BeEmpty())

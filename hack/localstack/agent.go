@@ -18,7 +18,7 @@ type DemoAgent struct {
 	process *process.Process
 }
 
-func (s *Stack) startDemoAgent(context.Context) error {
+func (s *Stack) startDemoAgent(ctx context.Context) error {
 	if !s.options.DemoAgent {
 		return nil
 	}
@@ -26,11 +26,15 @@ func (s *Stack) startDemoAgent(context.Context) error {
 	if err != nil {
 		return err
 	}
+	user, err := s.UserWithRole(ctx, "demo-agent", "default", "parley-agent")
+	if err != nil {
+		return err
+	}
 	address := cmp.Or(s.options.DemoAgentAddress, free)
 	a := &DemoAgent{URL: "http://" + address, Secret: "whsec_YSBzYW1wbGUga2V5IHRoYXQgZ3VhcmRzIG5vdGhpbmc="}
 	a.process = &process.Process{
 		Name: "demo-agent", Dir: s.Dir, Path: s.binaries.demoAgent, Restart: true,
-		Args: []string{"--address=" + address, "--ca-file=" + s.CAFile()}, Env: []string{"SIGNING_SECRET=" + a.Secret},
+		Args: []string{"--address=" + address, "--ca-file=" + s.CAFile(), "--kubeconfig=" + user.Kubeconfig}, Env: []string{"SIGNING_SECRET=" + a.Secret},
 	}
 	s.DemoAgent = a
 	return a.process.Start()

@@ -129,7 +129,7 @@ var _ = DescribeTableSubtree("The progress of an A2A agent", func(f flavour) {
 			asking := newTurn(a.backend, "Hi")
 			resumed := a.next(asking.run(ctx), "Hi")
 			Expect(asking.recorded()).To(HaveLen(2))
-			resumed.prompt.Verdict, resumed.prompt.NextStep = &conversation.Verdict{Approved: true}, 3
+			resumed.prompt.Decisions, resumed.prompt.NextStep = []chat.Decision{{Approved: true}}, 3
 			begin(ctx, resumed)
 			loseRunner(ctx)
 			finish()

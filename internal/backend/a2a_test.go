@@ -281,7 +281,7 @@ var _ = DescribeTableSubtree("An A2A agent", func(f flavour) {
 	It("answers a runner that takes over, while it works and after, without being asked again", func(ctx context.Context) {
 		a := serve(ctx, asks(approvalAsPart), slowly)
 		t := a.next(newTurn(a.backend, "Hi").run(ctx), "Hi")
-		t.prompt.Verdict = &conversation.Verdict{Approved: true}
+		t.prompt.Decisions = []chat.Decision{{Approved: true}}
 		outcome, end := t.start(ctx)
 		Eventually(t.attached.all).Should(HaveLen(1))
 		end(errors.New("the runner is lost"))
@@ -310,11 +310,11 @@ var _ = DescribeTableSubtree("An A2A agent", func(f flavour) {
 	DescribeTable("asks for approval", func(ctx context.Context, request string, approved bool, response string) {
 		a := serve(ctx, asks(request), says("Done"))
 		asked := newTurn(a.backend, "Ship it").run(ctx)
-		Expect(asked).To(And(answered("Looked into it."), HaveField("Approval.Summary", "Run deploy? Sure?\n"+`deploy {"to":"prod"}`)))
+		Expect(asked).To(And(answered("Looked into it."), HaveField("Approvals", ConsistOf(HaveField("Summary", "Run deploy? Sure?\n"+`deploy {"to":"prod"}`)))))
 
 		t := a.next(asked, "Ship it")
-		t.prompt.Verdict = &conversation.Verdict{Approved: approved, Comment: conversation.Text{Body: "Friday"}}
-		Expect(t.run(ctx)).To(And(answered("Done"), HaveField("Approval", BeNil())))
+		t.prompt.Decisions = []chat.Decision{{Approved: approved, Comment: "Friday"}}
+		Expect(t.run(ctx)).To(And(answered("Done"), HaveField("Approvals", BeEmpty())))
 		Expect(a.message(1)).To(And(ContainSubstring(response), ContainSubstring(asked.Remote.Task), Not(ContainSubstring("Ship it"))))
 
 		Expect(t.run(ctx)).To(saying("no longer waiting"))
@@ -324,6 +324,26 @@ var _ = DescribeTableSubtree("An A2A agent", func(f flavour) {
 		Entry("in a data part, and is denied", approvalAsPart, false, `{"data":{"decision_type":"reject","rejection_reason":"Friday"}}`),
 		Entry("by the extension, and gets it", approvalAsExtension, true, `{"approvals":[{"approved":true,"id":"t1"}],"type":"tool_approval_response"}`),
 		Entry("for a subagent, and is denied", approvalOfSubagent, false, `"approvals":[{"approved":false,"id":"t1","rejection_reason":"Friday"}]`),
+	)
+
+	DescribeTable("asks about several tools", func(ctx context.Context, request string, approvals int, response string) {
+		a := serve(ctx, asks(request), says("Done"))
+		asked := newTurn(a.backend, "Ship it").run(ctx)
+		Expect(asked.Approvals).To(HaveLen(approvals))
+		t := a.next(asked, "Ship it")
+		for _, r := range asked.Approvals {
+			t.prompt.Decisions = append(t.prompt.Decisions, chat.Decision{CallID: r.CallID, Approved: r.CallID == "c2", Comment: "Friday"})
+		}
+		Expect(t.run(ctx)).To(answered("Done"))
+		Expect(a.message(1)).To(ContainSubstring(response))
+	},
+		Entry("by the extension", `"parts": [{"text": "?"}], "metadata": {"https://kagent.dev/extensions/hitl/v1": {"type": "tool_approval_request",
+			"tools": [{"id": "t1", "call_id": "c1", "name": "drop"}, {"id": "t2", "call_id": "c2", "name": "deploy"}]}}`,
+			2, `"approvals":[{"approved":false,"id":"t1","rejection_reason":"Friday"},{"approved":true,"id":"t2"}]`),
+		Entry("in data parts", twoConfirmations("c1", "c2", "null"),
+			2, `{"decision_type":"batch","decisions":{"c1":"reject","c2":"approve"},"rejection_reasons":{"c1":"Friday"}}`),
+		Entry("at once, if they have one id", twoConfirmations("c2", "c2", "null"), 1, `"decision_type":"reject"`),
+		Entry("at once, if a subagent's are behind one", twoConfirmations("c1", "c2", `{"hitl_parts": []}`), 1, `"decision_type":"reject"`),
 	)
 
 	It("never takes a message for an approval", func(ctx context.Context) {
@@ -336,7 +356,7 @@ var _ = DescribeTableSubtree("An A2A agent", func(f flavour) {
 	DescribeTable("asks a question", func(ctx context.Context, request, shown, response string) {
 		a := serve(ctx, asks(request), says("Done"))
 		asked := newTurn(a.backend, "Paint it").run(ctx)
-		Expect(asked).To(And(answered("Looked into it.\n\n"+shown), HaveField("Approval", BeNil())))
+		Expect(asked).To(And(answered("Looked into it.\n\n"+shown), HaveField("Approvals", BeEmpty())))
 		Expect(a.next(asked, "red").run(ctx)).To(answered("Done"))
 		Expect(a.message(1)).To(And(ContainSubstring(response), ContainSubstring(asked.Remote.Task)))
 	},
@@ -347,3 +367,8 @@ var _ = DescribeTableSubtree("An A2A agent", func(f flavour) {
 			"Colour? (red, blue)", `{"answers":[{"answer":["red"]}],"id":"q1","type":"ask_user_response"}`),
 	)
 }, flavours)
+
+func twoConfirmations(first, second, payload string) string {
+	const part = `{"data": {"name": "adk_request_confirmation", "args": {"originalFunctionCall": {"id": %q, "name": "deploy"}, "toolConfirmation": {"payload": %s}}}}`
+	return fmt.Sprintf(`"parts": [`+part+`, `+part+`]`, first, payload, second, "null")
+}

@@ -15,6 +15,7 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend/egress"
 	"parley.dev/parley/internal/backend/exchange"
+	"parley.dev/parley/internal/callback"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/prompt"
 )
@@ -47,8 +48,13 @@ func (r *caller) call(ctx context.Context) conversation.Outcome {
 			return o
 		}
 		f := judge(err, r.credential)
+		f.message = callback.Redact(f.message, r.x.RunToken)
 		switch {
 		case r.over(ctx):
+		case errors.Is(err, errForWorkers):
+			// The queue hears of the change a moment later, and until then would give the turn straight back.
+			r.wait(ctx, f, time.Second)
+			return conversation.Outcome{ForWorkers: true}
 		case f.atOnce && attempts <= maxAtOnce, f.refused && !r.x.Replied() && r.history.fallBack(&r.x.Prompt, f):
 			continue
 		case f.repeat:
@@ -94,6 +100,9 @@ func (r *caller) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if t.hasWorkers && !r.Recover {
+		return errForWorkers
+	}
 	r.timeout = t.turnTimeout
 	ctx, cancel := context.WithDeadline(ctx, r.deadline())
 	defer cancel()
@@ -119,7 +128,9 @@ func (r *caller) attempt(ctx context.Context) error {
 			ConnectStart: func(string, string) { sent() },
 		})
 	}
-	if r.x.Prompt, err = r.run.Claim(ctx, t.history); err != nil {
+	if r.x.Prompt, err = r.run.Claim(ctx, t.history); errors.Is(err, ErrDetached) {
+		return err
+	} else if err != nil {
 		return unavailable(fmt.Errorf("reading the turn from the log: %w", err))
 	}
 	if err := memory.keepFor(&r.x.Prompt); err != nil {
@@ -201,7 +212,7 @@ func (r *caller) watchForStart(ctx context.Context) (_ context.Context, done fun
 
 func (r *caller) fail(ctx context.Context, f failure) conversation.Outcome {
 	o := r.outcome()
-	o.Approval, o.Remote, o.Reason, o.Message = nil, nil, f.reason, f.message
+	o.Approvals, o.Remote, o.Reason, o.Message = nil, nil, f.reason, f.message
 	switch {
 	case errors.Is(context.Cause(ctx), ErrStopped):
 		o.Reason, o.Message = chat.TurnStopped, ErrStopped.Error()

@@ -35,12 +35,17 @@ type history struct {
 
 	summarized bool
 	summary    *conversation.NewSummary
+	// rewrittenSeq is that of the prompt that was summarized.
+	rewrittenSeq int64
 }
 
 // apply returns a prompt as the present attempt sends it.
 func (h *history) apply(p prompt.Prompt, r prompt.Request) prompt.Prompt {
 	if h.backend != r.Backend {
 		h.backend, h.leftOut, h.fallbacks = r.Backend, nil, nil
+	}
+	if h.rewrittenSeq != p.RewrittenSeq {
+		h.summary = nil
 	}
 	if h.summary != nil {
 		p = p.WithSummary(h.summary, r.HistoryBytes)
@@ -71,7 +76,7 @@ func refusedInARow(history []*prompt.Utterance) (turns int) {
 		if !u.Refused {
 			break
 		}
-		if u.Role == prompt.RoleUser && (i == 0 || history[i-1].Place != u.Place) {
+		if u.Role == chat.RoleUser && (i == 0 || history[i-1].Place != u.Place) {
 			turns++
 		}
 	}
@@ -85,7 +90,7 @@ func (r *caller) summarize(ctx context.Context, model agent, historyBytes int) {
 	if len(p.Unsummarized) == 0 || r.history.summarized {
 		return
 	}
-	r.history.summarized = true
+	r.history.summarized, r.history.rewrittenSeq = true, p.RewrittenSeq
 	ctx, cancel := context.WithTimeout(ctx, min(maxSummaryTime, time.Until(r.deadline())/4))
 	defer cancel()
 	for _, asked := range p.SummaryPrompts(historyBytes) {

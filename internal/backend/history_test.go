@@ -54,7 +54,7 @@ var _ = Describe("A model's history", func() {
 		_, t := d.begin(ctx, refusing("oldest", http.StatusInternalServerError, ""))
 		t.withHistory(4).history[0].Text = "oldest"
 		for range turns {
-			t.history = append(t.history, &prompt.Utterance{Role: prompt.RoleUser, Agent: "po", Place: t.prompt.Seq, Text: "Well?", Refused: true})
+			t.history = append(t.history, &prompt.Utterance{Role: chat.RoleUser, Agent: "po", Place: t.prompt.Seq, Text: "Well?", Refused: true})
 			t.prompt.Seq++
 		}
 		Expect(t.run(ctx)).To(outcome)

@@ -34,6 +34,12 @@ const (
 // Any other cause leaves it running, for another runner to recover.
 var ErrStopped = errors.New("the turn was stopped")
 
+// ErrDetached is how [Run.Claim] says that the agent has made a callback, and so must not be called again.
+var ErrDetached = errors.New("the agent has the turn already")
+
+// errForWorkers ends a call whose AgentBackend has changed to one that is not called.
+var errForWorkers = awaiting(chat.NoWorker, "the AgentBackend now has workers")
+
 // Options configure a Pool.
 type Options struct {
 	// AllowLoopback admits agents on the manager's own host.

@@ -47,6 +47,8 @@ func protocol(spec *v1alpha1.AgentBackendSpec, policy egress.Policy, t *egress.T
 		return func(s secrets) (agent, error) {
 			return a2a.New(inliner, u, s.value(spec.A2A.TokenSecretRef), policy), nil
 		}, err
+	case spec.Worker != nil: // which is never called
+		return func(secrets) (agent, error) { return nil, nil }, nil
 	}
-	return nil, errors.New("it must have one of webhook, openAI, anthropic and a2a")
+	return nil, errors.New("it must have one of webhook, worker, openAI, anthropic and a2a")
 }

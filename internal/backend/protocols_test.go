@@ -30,14 +30,10 @@ var _ = Describe("A webhook", func() {
 		Expect(t.run(ctx)).To(answered("Hello"))
 		Expect(a.calls.all()[0].body).To(ContainSubstring(`"history":[]`))
 
-		t.history = []*prompt.Utterance{{Role: prompt.RoleUser, Agent: "ux", Sender: "bob", Seq: 4, Text: "Earlier"}}
+		t.history = []*prompt.Utterance{{Role: chat.RoleUser, Agent: "ux", Sender: "bob", Seq: 4, Text: "Earlier"}}
 		t.prompt.Omitted, t.prompt.Language, t.prompt.Note = 3, "pt-BR", "This message was sent 3 days ago."
 		t.prompt.Messages = []prompt.Message{{ID: "m1", Seq: 7, Sender: "ana", SentAt: time.Unix(0, 0), Text: "Ship it"}}
-		t.prompt.Said = "Two steps."
-		t.prompt.Verdict = &conversation.Verdict{
-			Approval: chat.Approval{ID: "approval-9", Summary: "Deploy?"},
-			By:       chat.User("bob"), Comment: conversation.Text{Body: "Not today"},
-		}
+		t.prompt.Decisions = []chat.Decision{{Approval: "approval-9", Summary: "Deploy?", Said: "Two steps.", By: "bob", Comment: "Not today"}}
 		Expect(t.run(ctx)).To(answered("Hello"))
 		calls := a.calls.all()
 		Expect(calls[1].body).To(MatchJSON(`{
@@ -46,7 +42,9 @@ var _ = Describe("A webhook", func() {
 			"note": "[Earlier messages and replies left out: 2]\nThis message was sent 3 days ago.",
 			"messages": [{"id": "m1", "seq": 7, "sender": "ana", "sentAt": "1970-01-01T00:00:00Z", "text": "Ship it"}],
 			"history": [{"role": "user", "agent": "ux", "sender": "bob", "seq": 4, "text": "Earlier"}],
-			"decision": {"approval": "approval-9", "summary": "Deploy?", "said": "Two steps.", "approved": false, "by": "bob", "comment": "Not today"}
+			"decision": {"approval": "approval-9", "summary": "Deploy?", "said": "Two steps.", "approved": false, "by": "bob", "comment": "Not today"},
+			"decisions": [{"approval": "approval-9", "summary": "Deploy?", "said": "Two steps.", "approved": false, "by": "bob", "comment": "Not today"}],
+			"callback": {"url": "https://parley/run", "path": "/run", "token": "run-token"}
 		}`))
 		Expect(calls[0].Header.Get("Webhook-Id")).To(Equal("log-1_po_1"))
 		Expect(calls[1].Header.Get("Webhook-Id")).To(Equal("log-1_po_1_approval-9"))
@@ -66,8 +64,11 @@ var _ = Describe("A webhook", func() {
 	},
 		Entry("with one object, whatever its type", "text/plain", "{\n  \"text\": \"Hello\"\n}", answered("Hello")),
 		Entry("with fields of its own, and in any case", "application/json", `{"Text": "Hello", "_text": "debug", "_usage": "n/a"}`, answered("Hello")),
+		Entry("with Parley's names for values of its own", "application/x-ndjson", `{"text": "Hello", "reasoning": {}, "step": "done", "metadata": []}`, answered("Hello")),
+		Entry("but not with its token in an error", "application/json", `{"error": "bad run-token"}`, saying(`"bad [redacted]"`)),
 		Entry("with a request for approval", "application/json", `{"approval": {"summary": "Deploy?"}}`,
-			And(answered(""), HaveField("Approval.Summary", "Deploy?"))),
+			And(answered(""), HaveField("Approvals", ConsistOf(HaveField("Summary", "Deploy?"))))),
+		Entry("with several", "application/json", `{"approvals": [{"callId": "c1"}, {"responseSchema": {"type": "string"}}]}`, HaveField("Approvals", HaveLen(2))),
 		Entry("with a text that replaces its fragments", "application/x-ndjson; charset=utf-8",
 			"{\"delta\": \"Hel\"}\r\n\r\n{\"text\": \"Hello\"}", answered("Hello")),
 		Entry("after a byte order mark", "application/json", "\uFEFF"+`{"text": "Hello"}`, answered("Hello")),
@@ -107,8 +108,8 @@ var _ = Describe("A model", func() {
 	DescribeTable("is sent the dialogue", func(ctx context.Context, d *dialect, path, body string) {
 		a, t := d.begin(ctx, hello)
 		t.history = []*prompt.Utterance{
-			{Role: prompt.RoleUser, Agent: "po", Text: "One"},
-			{Role: prompt.RoleAssistant, Agent: "po", Text: "Two"},
+			{Role: chat.RoleUser, Agent: "po", Text: "One"},
+			{Role: chat.RoleAssistant, Agent: "po", Text: "Two"},
 		}
 		Expect(t.run(ctx)).To(answered("Hello"))
 		Expect(a.calls.all()[0].URL.Path).To(Equal(path))

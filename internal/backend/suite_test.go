@@ -133,8 +133,8 @@ func newTurn(b *v1alpha1.AgentBackend, text string) *turn {
 func (t *turn) withHistory(n int) *turn {
 	for range n {
 		t.history = append(t.history,
-			&prompt.Utterance{Role: prompt.RoleUser, Agent: "po", Place: int64(len(t.history) + 1), Text: strings.Repeat("q", 1000)},
-			&prompt.Utterance{Role: prompt.RoleAssistant, Agent: "po", Place: int64(len(t.history) + 2), Text: strings.Repeat("a", 1000)})
+			&prompt.Utterance{Role: chat.RoleUser, Agent: "po", Place: int64(len(t.history) + 1), Text: strings.Repeat("q", 1000)},
+			&prompt.Utterance{Role: chat.RoleAssistant, Agent: "po", Place: int64(len(t.history) + 2), Text: strings.Repeat("a", 1000)})
 	}
 	t.prompt.Omitted, t.prompt.Seq = int64(len(t.history)), int64(len(t.history)+1)
 	return t
@@ -173,6 +173,10 @@ func (t *turn) Finish(o conversation.Outcome) {
 func (t *turn) Step(_ context.Context, s conversation.Step) error {
 	t.steps.add(s)
 	return nil
+}
+
+func (t *turn) Callback(_ context.Context, timeLeft time.Duration) (chat.Callback, time.Time, error) {
+	return chat.Callback{URL: "https://parley/run", Path: "/run", Token: "run-token"}, time.Now().Add(timeLeft), nil
 }
 
 func (t *turn) RecordRemote(_ context.Context, r chat.Remote) error {

@@ -3,7 +3,6 @@ package backend
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/backend/egress"
+	"parley.dev/parley/internal/kube"
 	"parley.dev/parley/internal/prompt"
 )
 
@@ -27,6 +27,7 @@ type target struct {
 
 	history     prompt.Request
 	turnTimeout time.Duration
+	hasWorkers  bool
 	secretRefs  []v1alpha1.SecretKeyRef
 	build       func(secrets) (agent, error)
 
@@ -48,12 +49,8 @@ func (p *Pool) newTarget(b *v1alpha1.AgentBackend) (*target, error) {
 		pool: p, namespace: b.Namespace, uid: b.UID, generation: b.Generation,
 		turnTimeout: cmp.Or(spec.TurnTimeout.Value(), defaultTurnTimeout),
 		secretRefs:  spec.SecretRefs(),
+		history:     kube.History(b), hasWorkers: spec.Worker != nil,
 	}
-	// An A2A agent keeps the conversation itself.
-	if spec.HistoryBytes != nil && spec.A2A == nil {
-		t.history.HistoryBytes = int(*spec.HistoryBytes)
-	}
-	t.history.Backend, t.history.Summarizes = fmt.Sprint(b.UID, "/", b.Generation), spec.HistorySummary
 	transport, err := egress.NewTransport(p.policy(), spec.CABundle)
 	if err == nil {
 		t.build, err = protocol(spec, p.policy(), transport)

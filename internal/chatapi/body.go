@@ -18,6 +18,7 @@ import (
 // JSON can spend six bytes on one, so a body may be that much longer than what it holds.
 const (
 	maxSmallBody = 64 << 10
+	maxReplyBody = 6*conversation.MaxReplyBytes + maxTextBody
 	maxTextBody  = 6*(chat.MaxTextBytes+chat.MaxMetadataBytes) + maxSmallBody
 )
 
@@ -46,8 +47,8 @@ func recycle(b *bytes.Buffer) {
 // readBody decodes the request's body into a struct.
 func (q *request) readBody(limit int64, into any) error {
 	tooLarge := func() error {
-		return chat.Refuse(chat.TooLarge, "the body is over its limit of %d KiB; a text takes at most %d KiB",
-			limit>>10, chat.MaxTextBytes>>10)
+		return chat.Refuse(chat.TooLarge, "the body is over its limit of %d KiB; a text takes at most %d KiB, and a reply %d MiB",
+			limit>>10, chat.MaxTextBytes>>10, conversation.MaxReplyBytes>>20)
 	}
 	if q.r.ContentLength > limit {
 		return tooLarge()

@@ -21,6 +21,8 @@ var statusOf = map[chat.Reason]int{
 	chat.NotFound:         http.StatusNotFound,
 	chat.MessageNotFound:  http.StatusNotFound,
 	chat.SenderNotFound:   http.StatusNotFound,
+	chat.BackendNotFound:  http.StatusNotFound,
+	chat.ReplyTooLarge:    http.StatusRequestEntityTooLarge,
 	chat.FileNotFound:     http.StatusNotFound,
 	chat.HandoffNotFound:  http.StatusNotFound,
 	chat.MethodNotAllowed: http.StatusMethodNotAllowed,

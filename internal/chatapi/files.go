@@ -54,10 +54,10 @@ func (b uploadBody) Read(p []byte) (int, error) {
 }
 
 // withDownload makes an operation of a use case whose answer is a file.
-func withDownload(u service.UseCase[service.None, files.Reader]) operation {
-	o := with(u, nothing)
+func withDownload[In any](u service.UseCase[In, files.Reader], input func(*request) (In, error)) operation {
+	o := with(u, input)
 	o.answer, o.serve = reflect.TypeFor[fileBytes](), func(q *request) (any, error) {
-		return nil, q.download(q.do(u, nothing))
+		return nil, q.download(q.do(u, input))
 	}
 	return o
 }

@@ -17,6 +17,8 @@ import (
 // keepAliveAfter is the silence after which a follower is sent a comment.
 const keepAliveAfter = 9 * time.Second
 
+var errDraining = chat.Refuse(chat.Draining, "this replica is shutting down; try again")
+
 var eventStream = []string{"text/event-stream"}
 
 // orFollow makes the route for a page of a log stream it instead, when that is asked for.
@@ -28,7 +30,7 @@ func (o operation) orFollow() operation {
 		}
 		stream, err := q.do(service.Follow, func(q *request) (service.Cursor, error) {
 			if q.draining.Err() != nil {
-				return service.Cursor{}, chat.Refuse(chat.Draining, "this replica is shutting down; try again")
+				return service.Cursor{}, errDraining
 			}
 			return cursor(q)
 		})

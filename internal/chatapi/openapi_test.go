@@ -29,8 +29,9 @@ type object = map[string]any
 
 var parameters = map[string]struct{ kind, description string }{
 	"namespace":  {"string", "The session's namespace."},
-	"name":       {"string", "The Session's name or, under logs, the log's id."},
-	"id":         {"string", "The id of the message, the handoff or the file."},
+	"name":       {"string", "The name of the Session or the AgentBackend or, under logs, the log's id."},
+	"id":         {"string", "The id of the message, the handoff, the file or the run."},
+	"file":       {"string", "The file's id."},
 	"after":      {"integer", "Start after this seq or, in the list of logs, after this id."},
 	"tail":       {"integer", "Start this many events before the end."},
 	"before":     {"integer", "End before this seq. Unset, end with the newest entry."},
@@ -60,8 +61,11 @@ func TestOpenAPI(t *testing.T) {
 		"paths":    paths,
 		"security": []object{{"BearerToken": []string{}}},
 		"components": object{
-			"schemas":         d.schemas,
-			"securitySchemes": object{"BearerToken": object{"type": "http", "scheme": "bearer"}},
+			"schemas": d.schemas,
+			"securitySchemes": object{
+				"BearerToken": object{"type": "http", "scheme": "bearer"},
+				"RunToken":    object{"type": "apiKey", "in": "header", "name": chat.HeaderRunToken},
+			},
 		},
 	}, "", " ")
 	g.Expect(err).NotTo(HaveOccurred())
@@ -109,6 +113,13 @@ func (d describer) operation(r route) object {
 			strconv.Itoa(r.status): object{"description": http.StatusText(r.status), "content": answers},
 			"default":              object{"description": "An error, named in reason.", "content": content(reflect.TypeFor[metav1.Status]())},
 		},
+	}
+	switch r.Subresource {
+	case "runs":
+		o["security"] = []object{{"RunToken": []string{}}}
+		o["description"] = "Takes the run's token and, through the API server, the verb " + r.Verb + " on backends/runs."
+	case "claims":
+		o["responses"].(object)["204"] = object{"description": "No turn came in time."}
 	}
 	if r.body != nil {
 		o["requestBody"] = object{"required": true, "content": content(r.body)}

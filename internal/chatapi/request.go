@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/access"
 	"parley.dev/parley/internal/service"
 )
@@ -44,6 +45,7 @@ func (s *Server) serve(route route) http.HandlerFunc {
 		q := &request{Server: s, w: w, r: r, route: &route, ctx: r.Context(), call: service.Call{
 			Service:      s.Service,
 			Target:       service.Target{Namespace: r.PathValue("namespace"), Resource: route.resource(), Name: r.PathValue("name"), Item: r.PathValue("id")},
+			RunToken:     r.Header.Get(chat.HeaderRunToken),
 			Authenticate: func(ctx context.Context) (*access.Caller, error) { return s.Service.Gate.Authenticate(ctx, r) },
 		}}
 		defer q.call.Memory.Release()

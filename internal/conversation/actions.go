@@ -43,8 +43,8 @@ func (o Outlook) Actions() (actions []chat.Action) {
 			add(chat.ActionEdit, q.Agent, m.ID, refusal)
 			add(chat.ActionCancel, q.Agent, m.ID, refusal)
 		}
-		if t := q.Turn; t.Suspended() {
-			add(chat.ActionDecide, q.Agent, t.Approval.ID, o.try(Resume{Agent: q.Agent, Approval: t.Approval.ID, By: o.By}))
+		for _, a := range cmp.Or(q.Turn, &Turn{}).Asked {
+			add(chat.ActionDecide, q.Agent, a.ID, o.try(Resume{Agent: q.Agent, Approval: a.ID, By: o.By}))
 		}
 		if h := s.OfferTo(q.Agent); h != nil {
 			known := Facts{Activations: o.Activations, Texts: []Event{{Seq: h.Summary.Seq, Text: "?"}}}

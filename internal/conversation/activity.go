@@ -8,7 +8,7 @@ import (
 func (q *Queue) Activity() chat.Activity {
 	switch {
 	case q.Turn != nil:
-		return q.Turn.activity()
+		return q.turnActivity()
 	case !q.Attached:
 		return chat.Removed
 	case !q.Activated:
@@ -21,13 +21,13 @@ func (q *Queue) Activity() chat.Activity {
 	return chat.Idle
 }
 
-func (t *Turn) activity() chat.Activity {
-	switch {
+func (q *Queue) turnActivity() chat.Activity {
+	switch t := q.Turn; {
 	case t.Suspended():
 		return chat.Suspended
 	case t.StoppedBy != nil:
 		return chat.Stopping
-	case t.Waiting != nil:
+	case q.Waiting() != nil:
 		return chat.Waiting
 	}
 	return chat.Working

@@ -23,6 +23,15 @@ func (c Advance) needs(s *State) Needs {
 	for i := range c.Results {
 		n.Files = append(n.Files, c.Results[i].Outcome.fileIDs()...)
 	}
+	for i := range s.Queues {
+		switch t := s.Queues[i].Turn; {
+		case t == nil || t.Detached == nil:
+		case t.StoppedBy != nil || t.Running():
+			n.Runs = append(n.Runs, s.needsFragments(t.Run)...)
+		case t.Detached.LeaseTimeout > 0:
+			n.Runs = append(n.Runs, RunRef{Seq: t.Run})
+		}
+	}
 	return n
 }
 
@@ -32,7 +41,8 @@ func (c Advance) decide(d *Decision) *chat.Refusal {
 		if q := &d.State.Queues[i]; q.Turn != nil || len(q.Pending) > 0 {
 			d.correctClock()
 			c.endRun(d, q.Agent)
-			d.timeOutApproval(q.Agent)
+			d.supervise(q.Agent)
+			d.timeOutApprovals(q.Agent)
 			d.advanceQueue(q.Agent)
 		}
 	}
@@ -47,9 +57,15 @@ func (c Advance) endRun(d *Decision, agent string) {
 	}
 	run := RunID{t.Run, d.Epoch}
 	if i := slices.IndexFunc(c.Results, func(r Result) bool { return r.Run == run }); i >= 0 {
-		d.finish(agent, c.Results[i].Outcome)
+		d.endCall(agent, c.Results[i].Outcome)
 	} else if slices.Contains(c.Lost, run) {
 		d.takeOver(agent, t)
+	}
+}
+
+func (d *Decision) endCall(agent string, o Outcome) {
+	if !d.hangUp(agent, o) {
+		d.finish(agent, o)
 	}
 }
 
@@ -58,7 +74,7 @@ func (c Advance) endRun(d *Decision, agent string) {
 func (d *Decision) takeOver(agent string, t *Turn) {
 	switch {
 	case !t.Recoverable || t.Recoveries == maxRecoveries:
-		d.finish(agent, Outcome{
+		d.endCall(agent, Outcome{
 			Reason:  chat.TurnInterrupted,
 			Message: "the replica running this turn was lost; the agent may have acted, so the turn is not redone",
 		})
@@ -70,16 +86,20 @@ func (d *Decision) takeOver(agent string, t *Turn) {
 // advanceQueue expires stale messages and then, if a turn may start, delivers the rest.
 func (d *Decision) advanceQueue(agent string) {
 	q := d.State.Queue(agent)
-	if t := q.Turn; t != nil && t.Runner == "" && !t.Suspended() && d.Runner != "" {
-		d.emit(agent, system, &TurnAssigned{Turn: t.Number, Runner: d.Runner}) // resumed on a draining replica
+	if t := q.Turn; t != nil && !t.UnderWay() && !t.Suspended() && d.runnerFor(q) != "" {
+		d.emit(agent, system, &TurnAssigned{Turn: t.Number, Runner: d.Runner}) // resumed on a draining replica, or its backend no longer has workers
 	}
-	if timeout := q.Settings.PendingTimeout; timeout > 0 && d.State.Phase == chat.Active {
-		d.failPending(agent, chat.Refuse(chat.MessageExpired, "it was pending for longer than pendingTimeout"),
-			func(m Message) bool { return d.reached(after(m.SentAt, timeout)) })
-	}
+	d.expire(agent)
 	q = d.State.Queue(agent)
 	if q.Turn == nil && len(q.Pending) > 0 && d.mayStart(q) == nil && d.burstOver(q, q.Pending) {
 		d.deliver(q, q.nextBatch())
+	}
+}
+
+func (d *Decision) expire(agent string) {
+	if timeout := d.State.Queue(agent).Settings.PendingTimeout; timeout > 0 && d.State.Phase == chat.Active {
+		d.failPending(agent, chat.Refuse(chat.MessageExpired, "it was pending for longer than pendingTimeout"),
+			func(m Message) bool { return d.reached(after(m.SentAt, timeout)) })
 	}
 }
 
@@ -102,7 +122,7 @@ func (d *Decision) mayStart(q *Queue) *chat.Refusal {
 		return r
 	case q.Settings.Hold:
 		return chat.Refuse(chat.TurnInProgress, "%s's queue is on hold; try again when that is lifted", q.Agent)
-	case d.Runner == "":
+	case d.Runner == "" && !q.HasWorkers():
 		return chat.Refuse(chat.Draining, "this replica is shutting down; try again")
 	}
 	return nil
@@ -118,12 +138,15 @@ func (d *Decision) burstOver(q *Queue, messages []Message) bool {
 
 // deliver starts a turn with messages, which are the front of the queue or the one arriving.
 func (d *Decision) deliver(q *Queue, messages []Message) {
-	p := &MessagesDelivered{
-		Turn: q.Turns + 1, Runner: d.Runner,
-		MessageIDs: make([]string, len(messages)), TextSeqs: make([]int64, len(messages)),
-	}
-	for i := range messages {
-		p.MessageIDs[i], p.TextSeqs[i] = messages[i].ID, messages[i].Text.Seq
-	}
+	p := &MessagesDelivered{Turn: q.Turns + 1, Runner: d.runnerFor(q)}
+	p.MessageIDs, p.TextSeqs = identify(messages)
 	d.emit(q.Agent, system, p)
+}
+
+func identify(messages []Message) (ids []string, textSeqs []int64) {
+	ids, textSeqs = make([]string, len(messages)), make([]int64, len(messages))
+	for i := range messages {
+		ids[i], textSeqs[i] = messages[i].ID, messages[i].Text.Seq
+	}
+	return ids, textSeqs
 }

@@ -54,7 +54,11 @@ func (s *State) turnClockBack(now time.Time) {
 		}
 		if q.Turn != nil {
 			q.Turn = new(*q.Turn)
-			starts = append(starts, &q.Turn.StartedAt, &q.Turn.SuspendedAt)
+			starts = append(starts, &q.Turn.StartedAt, &q.Turn.SuspendedAt, &q.Turn.WaitingSince)
+			if q.Turn.Detached != nil {
+				q.Turn.Detached = new(*q.Turn.Detached)
+				starts = append(starts, &q.Turn.Detached.SeenAt)
+			}
 		}
 	}
 	for _, start := range starts {

@@ -31,12 +31,13 @@ func (c Content) ref(seq int64) Text {
 // Readable is the text, or a mark where it was erased.
 func (c Content) Readable() string { return (&chat.Payload{Text: c.Text, Erased: c.Erased}).Readable() }
 
-// AgentDetails has, for each type whose payload holds an agent's words too, the JSON path to them.
+// AgentDetails has, for each type whose payload holds an agent's words too, the names of the fields with them, at any depth.
 // The text of such an event is the agent's, whoever its actor is.
 var AgentDetails = map[chat.EventType][]string{
-	chat.AgentError:    {"message"},
-	chat.TurnSuspended: {"approval", "summary"},
-	chat.TurnStepped:   {"tools"},
+	chat.AgentError:     {"message"},
+	chat.TurnSuspended:  {"summary"},
+	chat.TurnStepped:    {"tools"},
+	chat.AgentResponded: {"tools"},
 }
 
 // TextID is the id of the message whose text e holds, or held until it was erased. Any other event has none.
@@ -46,18 +47,45 @@ func (e *Event) TextID() string {
 		return p.MessageID
 	case *MessageEdited:
 		return p.MessageID
+	case *AgentPosted:
+		return p.MessageID
 	case *HandoffOffered:
 		return p.Handoff
 	}
 	return ""
 }
 
-// Key is what the log finds an event by, other than its seq: its TextID or, for a few rare types, [TypeKey].
+// Key is what the log finds an event by, other than its seq: its TextID or, for a few that are
+// looked for later, something that starts with a [TypeKey].
 func (e *Event) Key() string {
-	if e.Type == chat.HistorySummarized || e.Type == chat.MessageReplaced {
+	finished := int64(0)
+	switch p := e.Payload.(type) {
+	case *HistorySummarized, *MessageReplaced:
 		return TypeKey(e.Type)
+	case *MessagesTaken:
+		return takeKey(p.Run, p.Step)
+	case *AgentResponded:
+		finished = p.Run
+	case *AgentError:
+		finished = p.Run
+	case *TurnSuspended:
+		finished = p.Run
+	}
+	if finished > 0 {
+		return finishKey(finished)
 	}
 	return e.TextID()
+}
+
+// Read returns the messages that a turn read with this event, if it did, and the events that hold their texts.
+func (e *Event) Read() (ids []string, textSeqs []int64) {
+	switch p := e.Payload.(type) {
+	case *MessagesDelivered:
+		return p.MessageIDs, p.TextSeqs
+	case *MessagesTaken:
+		return p.MessageIDs, p.TextSeqs
+	}
+	return nil, nil
 }
 
 // TypeKey starts with a character that no id can have.
@@ -96,11 +124,12 @@ func (t *Turn) erased(seq int64) *Turn {
 	if t.Continues != nil {
 		t.Continues = new(t.Continues.erased(seq))
 	}
-	if t.Approval != nil {
-		t.Approval = new(erasedApproval(*t.Approval, seq))
+	t.Asked, t.Verdicts = slices.Clone(t.Asked), slices.Clone(t.Verdicts)
+	for i := range t.Asked {
+		t.forgetSummary(&t.Asked[i], seq)
 	}
-	if v := t.Verdict; v != nil {
-		t.Verdict = &Verdict{erasedApproval(v.Approval, seq), v.Approved, v.By, Text{Seq: v.Comment.Seq}}
+	for i := range t.Verdicts {
+		t.forgetSummary(&t.Verdicts[i].Approval, seq)
 	}
 	return t
 }
@@ -112,11 +141,10 @@ func (e Ending) erased(seq int64) Ending {
 	return e
 }
 
-func erasedApproval(a chat.Approval, seq int64) chat.Approval {
-	if askedAt(a, seq) {
+func (t *Turn) forgetSummary(a *chat.Approval, erasedSeq int64) {
+	if erasedSeq == t.SuspendedSeq {
 		a.Summary = ""
 	}
-	return a
 }
 
 func withoutBodies(messages []Message) []Message {

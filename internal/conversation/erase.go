@@ -16,11 +16,11 @@ type Erase struct {
 
 func (c Erase) needs(s *State) Needs {
 	n := Needs{MessageID: c.MessageID}
-	switch {
-	case c.LogID != "": // the other log's erasure may have taken any text that is still to be read
+	if c.LogID != "" { // the other log's erasure may have taken any text that is still to be read
 		n.Texts = s.WaitingTexts()
-	case 0 < c.Seq && c.Seq <= s.Seq:
-		n.Texts = []int64{c.Seq}
+	}
+	if 0 < c.Seq && c.Seq <= s.Seq {
+		n.Texts = append(n.Texts, c.Seq)
 	}
 	return n
 }
@@ -41,6 +41,9 @@ func (c Erase) decide(d *Decision) *chat.Refusal {
 			d.supersedeOfferTo(h.To, nil)
 		}
 	}
+	if i := slices.IndexFunc(d.Facts.Texts, func(e Event) bool { return e.Seq == c.Seq }); i >= 0 {
+		d.denyErased(&d.Facts.Texts[i])
+	}
 	d.emit("", c.By, &TextErased{&c.Erasure})
 	return nil
 }
@@ -55,7 +58,7 @@ func (c Erase) extent(known Facts) chat.Erasure {
 		return chat.Erasure{MessageID: c.MessageID, FirstSeq: known.MessageEvents[0].Seq}
 	}
 	switch e := &known.Texts[0]; {
-	case e.Type == chat.MessageSent && !e.Payload.(*MessageSent).Refused: // a message goes whole, with its edits
+	case e.Type == chat.AgentPosted, e.Type == chat.MessageSent && !e.Payload.(*MessageSent).Refused: // a message goes whole, with its edits
 		return chat.Erasure{MessageID: e.TextID(), FirstSeq: e.Seq}
 	case e.TextID() != "":
 		return chat.Erasure{MessageID: e.TextID(), FirstSeq: everything}
@@ -82,8 +85,16 @@ func (c Erase) check(d *Decision) *chat.Refusal {
 		return NoSuchMessage(c.MessageID)
 	case c.Seq != 0 && (len(d.Facts.Texts) == 0 || !d.Facts.Texts[0].erasable()):
 		return chat.Refuse(chat.Invalid, "the log has no text at seq %d", c.Seq)
+	case c.Seq != 0 && d.State.stillStreamed(&d.Facts.Texts[0]):
+		return chat.Refuse(chat.TurnInProgress, "the step at seq %d is part of a reply that is still being written; stop that turn or wait for it, and then erase", c.Seq)
 	}
 	return nil
+}
+
+// stillStreamed reports whether an event is a step of an open run, whose followers get its text as fragments.
+func (s *State) stillStreamed(e *Event) bool {
+	t := s.Turn(e.Agent)
+	return e.Type == chat.TurnStepped && !e.Erased && t != nil && t.UnderWay() && e.Seq > t.Run
 }
 
 // SenderErased reports whether one of these erasures took everything by a sender.

@@ -35,6 +35,8 @@ var payloads = map[chat.EventType]Payload{
 	chat.MessageEdited:     &MessageEdited{},
 	chat.MessageCancelled:  &MessageCancelled{},
 	chat.MessagesDelivered: &MessagesDelivered{},
+	chat.MessagesTaken:     &MessagesTaken{},
+	chat.AgentPosted:       &AgentPosted{},
 	chat.MessageReplaced:   &MessageReplaced{},
 	chat.TextErased:        &TextErased{},
 
@@ -46,6 +48,8 @@ var payloads = map[chat.EventType]Payload{
 	chat.TurnAssigned:   &TurnAssigned{},
 	chat.TurnStopping:   &TurnStopping{},
 	chat.TurnSuspended:  &TurnSuspended{},
+	chat.TurnDetached:   &TurnDetached{},
+	chat.TurnDecided:    &TurnDecided{},
 	chat.TurnResumed:    &TurnResumed{},
 
 	chat.HistorySummarized: &HistorySummarized{},
@@ -110,6 +114,16 @@ func (e *Event) Wire() *chat.Event {
 	from, to := reflect.ValueOf(e.Payload), reflect.ValueOf(&wire.Payload).Elem()
 	for i, at := range payloadTypes[from.Type()].fields {
 		to.Field(at).Set(from.Elem().Field(i))
+	}
+	switch e.Type {
+	case chat.TurnSuspended:
+		if wire.Payload.Approval != nil {
+			wire.Payload.Approvals = e.Approvals()
+			wire.Payload.Approval = &wire.Payload.Approvals[0]
+		}
+	case chat.TurnDecided, chat.TurnResumed:
+		wire.Payload.Response = e.Response()
+	default:
 	}
 	return wire
 }

@@ -12,6 +12,7 @@ type MessageSent struct {
 	Language  string `json:"language,omitempty"`
 	Command   string `json:"command,omitempty"`
 	Interrupt bool   `json:"interrupt,omitempty"`
+	Steer     bool   `json:"steer,omitempty"`
 	Replaces  string `json:"replaces,omitempty"`
 	Origin    string `json:"origin,omitempty"`
 	Trace     string `json:"trace,omitempty"`
@@ -29,7 +30,7 @@ func (p *MessageSent) apply(s *State, e *Event) error {
 	s.AgentSpokeLast = false
 	s.Arriving = Message{
 		ID: p.MessageID, Seq: e.Seq, SentAt: e.Time, Sender: e.Actor, Text: e.ref(e.Seq),
-		Language: p.Language, Command: p.Command, Interrupt: p.Interrupt, Replaces: p.Replaces, Trace: p.Trace,
+		Language: p.Language, Command: p.Command, Interrupt: p.Interrupt, Steer: p.Steer, Replaces: p.Replaces, Trace: p.Trace,
 	}
 	return nil
 }
@@ -86,7 +87,8 @@ type MessagesDelivered struct {
 
 func (p *MessagesDelivered) apply(s *State, e *Event) error {
 	q, n := s.Queue(e.Agent), len(p.MessageIDs)
-	t := &Turn{Number: p.Turn, Seq: e.Seq, StartedAt: e.Time, HistoryLength: s.HistoryLength, Runner: p.Runner, Run: e.Seq}
+	t := &Turn{Number: p.Turn, Seq: e.Seq, StartedAt: e.Time, HistoryLength: s.HistoryLength}
+	t.startRun(e, p.Runner)
 	switch arriving := s.takeArriving(e); {
 	case q == nil:
 		return errOutOfPlace
@@ -101,6 +103,40 @@ func (p *MessagesDelivered) apply(s *State, e *Event) error {
 	}
 	q.Turn, q.Turns = t, p.Turn
 	s.HistoryLength += int64(n)
+	return nil
+}
+
+// MessagesTaken moves messages from the front of the queue into its open turn.
+type MessagesTaken struct {
+	MessageIDs []string `json:"messageIds,omitempty"`
+	TextSeqs   []int64  `json:"textSeqs,omitempty"`
+	Turn       int      `json:"turn,omitempty"`
+	Run        int64    `json:"run,omitempty"`
+	Step       int      `json:"step,omitempty"`
+}
+
+func (p *MessagesTaken) apply(s *State, e *Event) error {
+	n := len(p.MessageIDs)
+	if q := s.Queue(e.Agent); q == nil || n == 0 || n > len(q.Pending) {
+		return errOutOfPlace
+	}
+	s.HistoryLength += int64(n)
+	return s.changeTurn(e, func(q *Queue, t *Turn) {
+		t.Taken, q.Pending = slices.Concat(t.Taken, withoutBodies(q.Pending[:n])), append([]Message(nil), q.Pending[n:]...)
+	})
+}
+
+// AgentPosted holds what an agent said outside a turn.
+type AgentPosted struct {
+	MessageID string `json:"messageId,omitempty"`
+}
+
+func (p *AgentPosted) apply(s *State, e *Event) error {
+	if p.MessageID == "" {
+		return errIncomplete
+	}
+	s.HistoryLength++
+	s.AgentSpokeLast, s.LastActivity = true, e.Time
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"time"
 
 	"parley.dev/parley/api/chat"
@@ -9,9 +10,11 @@ import (
 // AgentResponded ends a turn, and holds the reply.
 type AgentResponded struct {
 	Turn   int          `json:"turn,omitempty"`
+	Run    int64        `json:"run,omitempty"`
 	Steps  chat.Steps   `json:"steps,omitzero"`
 	Usage  chat.Usage   `json:"usage,omitzero"`
 	Remote *chat.Remote `json:"remote,omitempty"`
+	Tools  []string     `json:"tools,omitempty"`
 }
 
 func (p *AgentResponded) apply(s *State, e *Event) error {
@@ -30,6 +33,7 @@ type AgentError struct {
 	MessageID string       `json:"messageId,omitempty"`
 	Refused   bool         `json:"refused,omitempty"`
 	Turn      int          `json:"turn,omitempty"`
+	Run       int64        `json:"run,omitempty"`
 	Steps     chat.Steps   `json:"steps,omitzero"`
 	Usage     chat.Usage   `json:"usage,omitzero"`
 	Remote    *chat.Remote `json:"remote,omitempty"`
@@ -46,7 +50,9 @@ func (p *AgentError) apply(s *State, e *Event) error {
 	}
 	return s.changeTurn(e, func(q *Queue, t *Turn) {
 		s.endCall(q, p.Usage, p.Remote)
-		read := withoutBodies(t.Messages) // for a turn that continues this one
+		// A turn that continues this one reads these again. Of a chain of such turns, the newest are kept.
+		read := t.AllMessages()
+		read = withoutBodies(read[max(0, len(read)-MaxPending-maxTaken):])
 		q.endTurn(chat.Ending{Seq: e.Seq, Reason: p.Reason, Message: p.Message})
 		q.Last.Messages = read
 	})
@@ -54,12 +60,13 @@ func (p *AgentError) apply(s *State, e *Event) error {
 
 // TurnStepped holds a step. Steps includes it.
 type TurnStepped struct {
-	Turn  int        `json:"turn,omitempty"`
-	Step  int        `json:"step,omitempty"`
-	Bytes int        `json:"bytes,omitempty"`
-	Tools []string   `json:"tools,omitempty"`
-	Steps chat.Steps `json:"steps,omitzero"`
-	Usage chat.Usage `json:"usage,omitzero"`
+	Turn     int        `json:"turn,omitempty"`
+	Step     int        `json:"step,omitempty"`
+	Bytes    int        `json:"bytes,omitempty"`
+	Tools    []string   `json:"tools,omitempty"`
+	Steps    chat.Steps `json:"steps,omitzero"`
+	Usage    chat.Usage `json:"usage,omitzero"`
+	Streamed int        `json:"streamed,omitempty"`
 }
 
 func (p *TurnStepped) apply(s *State, e *Event) error {
@@ -68,7 +75,9 @@ func (p *TurnStepped) apply(s *State, e *Event) error {
 	}
 	return s.changeTurn(e, func(_ *Queue, t *Turn) {
 		t.Steps, t.StepBytes, t.RecentSteps, t.Waiting = p.Step, t.StepBytes+p.Bytes, p.Steps, nil
-		s.spend(p.Usage)
+		if s.spend(p.Usage); t.Detached != nil {
+			t.Detached = &Detached{t.Detached.Detached, e.Time, max(t.Detached.Streamed, p.Streamed)}
+		}
 	})
 }
 
@@ -100,7 +109,7 @@ func (p *RemoteRecorded) apply(s *State, e *Event) error {
 	return s.changeTurn(e, func(q *Queue, t *Turn) { t.Recoverable, t.Waiting, q.Remote = true, nil, *p.Remote })
 }
 
-// TurnAssigned hands an open turn to another runner.
+// TurnAssigned hands an open turn to another runner or, with none, to the workers.
 type TurnAssigned struct {
 	Turn    int    `json:"turn,omitempty"`
 	Runner  string `json:"runner,omitempty"`
@@ -109,57 +118,47 @@ type TurnAssigned struct {
 
 func (p *TurnAssigned) apply(s *State, e *Event) error {
 	return s.changeTurn(e, func(_ *Queue, t *Turn) {
-		if t.Runner, t.Run, t.Waiting = p.Runner, e.Seq, nil; p.Recover {
+		if t.startRun(e, p.Runner); p.Recover {
 			t.Recoveries++
 		}
 	})
 }
 
-// TurnStopping asks the runner to end its turn.
-type TurnStopping struct {
-	Turn int `json:"turn,omitempty"`
+func (t *Turn) startRun(e *Event, runner string) {
+	if t.Runner, t.Run, t.Waiting, t.WaitingSince = runner, e.Seq, nil, (time.Time{}); runner == "" {
+		t.WaitingSince = e.Time
+	}
 }
 
-func (*TurnStopping) apply(s *State, e *Event) error {
-	return s.changeTurn(e, func(_ *Queue, t *Turn) { t.StoppedBy = new(e.Actor) })
-}
-
-// TurnSuspended asks for an approval, and holds what the agent said first.
-type TurnSuspended struct {
+// TurnDetached records that a run has left Parley. Runner is set while that still has its call open.
+type TurnDetached struct {
 	Turn     int            `json:"turn,omitempty"`
-	Steps    chat.Steps     `json:"steps,omitzero"`
-	Usage    chat.Usage     `json:"usage,omitzero"`
-	Remote   *chat.Remote   `json:"remote,omitempty"`
-	Approval *chat.Approval `json:"approval,omitempty"`
+	Runner   string         `json:"runner,omitempty"`
+	Detached *chat.Detached `json:"detached,omitempty"`
 }
 
-func (p *TurnSuspended) apply(s *State, e *Event) error {
-	if p.Approval == nil {
+func (p *TurnDetached) apply(s *State, e *Event) error {
+	if p.Detached == nil {
 		return errIncomplete
 	}
-	return s.changeTurn(e, func(q *Queue, t *Turn) {
-		t.Approval, t.SuspendedAt, t.SuspendedSeq, t.RecentSteps = p.Approval, e.Time, e.Seq, chat.Steps{}
-		t.Runner, t.Recoverable, t.Recoveries, t.Waiting = "", false, 0, nil
-		s.endCall(q, p.Usage, p.Remote)
+	return s.changeTurn(e, func(_ *Queue, t *Turn) {
+		t.Runner, t.Waiting, t.WaitingSince = p.Runner, nil, time.Time{}
+		t.Detached = cmp.Or(t.Detached, &Detached{Detached: *p.Detached, SeenAt: e.Time})
 	})
 }
 
-// TurnResumed decides an approval, and holds the decider's comment.
-type TurnResumed struct {
-	Turn     int            `json:"turn,omitempty"`
-	Runner   string         `json:"runner,omitempty"`
-	Approval *chat.Approval `json:"approval,omitempty"`
-	Approved *bool          `json:"approved,omitempty"`
-	Reason   chat.Reason    `json:"reason,omitempty"`
+// TurnStopping asks for a turn to end. It has a Reason if that is a timeout.
+type TurnStopping struct {
+	Turn    int         `json:"turn,omitempty"`
+	Reason  chat.Reason `json:"reason,omitempty"`
+	Message string      `json:"message,omitempty"`
 }
 
-func (p *TurnResumed) apply(s *State, e *Event) error {
-	if p.Approved == nil || !s.Turn(e.Agent).Suspended() {
-		return errOutOfPlace
-	}
+func (p *TurnStopping) apply(s *State, e *Event) error {
 	return s.changeTurn(e, func(_ *Queue, t *Turn) {
-		t.Verdict = &Verdict{*t.Approval, *p.Approved, e.Actor, Text{e.Seq, e.Text}}
-		t.Approval, t.SuspendedAt, t.Runner, t.Run = nil, time.Time{}, p.Runner, e.Seq
+		if t.StoppedBy = new(e.Actor); p.Reason != "" {
+			t.TimedOut = &chat.Refusal{Reason: p.Reason, Message: p.Message}
+		}
 	})
 }
 

@@ -15,7 +15,7 @@ func (s *State) Fate(seq int64) (chat.Fate, bool) {
 			return chat.Fate{Phase: chat.Queued, Position: at + 1, EditSeq: q.Pending[at].editSeq()}, true
 		}
 		if at := slices.IndexFunc(q.Turn.Reading(), is); at >= 0 {
-			return chat.Fate{Phase: chat.Delivered, Turn: q.Turn.Number, EditSeq: q.Turn.Messages[at].editSeq()}, true
+			return chat.Fate{Phase: chat.Delivered, Turn: q.Turn.Number, EditSeq: q.Turn.Reading()[at].editSeq()}, true
 		}
 	}
 	return chat.Fate{}, false

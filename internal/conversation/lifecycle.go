@@ -30,6 +30,8 @@ type Request struct {
 	At time.Time
 }
 
+func (SessionSpec) needs(s *State) Needs { return s.needsAllFragments() }
+
 func (w SessionSpec) decide(d *Decision) *chat.Refusal {
 	if r := w.claim(d); r != nil {
 		return r
@@ -131,6 +133,8 @@ type DeleteSession struct {
 	SessionUID string
 }
 
+func (DeleteSession) needs(s *State) Needs { return s.needsAllFragments() }
+
 func (c DeleteSession) decide(d *Decision) *chat.Refusal { //nolint:unparam // it is a Command
 	if d.State.ownedBy(c.SessionUID) == nil {
 		d.closeNow(chat.Deleted, system)
@@ -152,7 +156,7 @@ func (d *Decision) finishClosing() {
 	d.correctClock()
 	s := d.State
 	for _, q := range s.Queues {
-		if q.Turn != nil && (q.Turn.Runner == "" || d.reached(s.ClosingAt.Add(closingGrace))) {
+		if q.Turn != nil && (!q.Turn.UnderWay() || d.reached(s.ClosingAt.Add(closingGrace))) {
 			d.stop(q.Agent, s.ClosedBy)
 		}
 	}

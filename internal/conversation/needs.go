@@ -21,6 +21,9 @@ type Needs struct {
 	// Replaced asks for the message with that id, and for the events of [ReplacingTypes] since.
 	Replaced string
 	Step     StepRef
+	// Key asks for the event that is stored under it, with its content.
+	Key  string
+	Runs []RunRef
 	// ErasuresSince, if set, asks for the erasures from that time on.
 	ErasuresSince         time.Time
 	Activations, LastPing bool
@@ -37,10 +40,12 @@ type Facts struct {
 	// Replaced and SinceReplaced have no texts.
 	Replaced      *Event
 	SinceReplaced []Event
-	Step          *Event
-	Erasures      []Event
-	Activations   Activations
-	LastPing      time.Time
+	Step, Keyed   *Event
+	// Runs are by seq.
+	Runs        map[int64]RunFacts
+	Erasures    []Event
+	Activations Activations
+	LastPing    time.Time
 }
 
 // NeedsOf says what to look up before a command is decided on a state.
@@ -52,10 +57,12 @@ func NeedsOf(c Command, s *State) Needs {
 }
 
 // FindMessage picks, from the events under an id, the message that answers for it: the object from
-// origin if that was refused, or else the accepted message. Other refusals do not use up an id.
+// origin if that was refused, or else the accepted message or the post. Other refusals do not use up an id.
 func FindMessage(events []Event, origin string) (found *Event) {
 	for i := range events {
 		switch sent, ok := events[i].Payload.(*MessageSent); {
+		case events[i].Type == chat.AgentPosted:
+			found = &events[i]
 		case !ok:
 		case origin != "" && sent.Origin == origin:
 			return &events[i]

@@ -3,6 +3,7 @@ package conversation
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"parley.dev/parley/api/chat"
 )
@@ -15,8 +16,8 @@ type Outcome struct {
 	Streamed Fragments
 	// Usage is what the turn has used since its last step.
 	Usage chat.Usage
-	// Approval asks for a decision, by its summary, and suspends the turn.
-	Approval *chat.Approval
+	// Approvals suspend the turn.
+	Approvals []chat.ApprovalRequest
 	// Remote is given back with this agent's next call. Nil keeps the context and forgets the task.
 	Remote *chat.Remote
 
@@ -28,6 +29,12 @@ type Outcome struct {
 	Message string
 	// Refused says that the agent turned the request down, perhaps for something in the turn's messages.
 	Refused bool
+
+	// Accepted, if set, means that the agent has kept the turn, and reports by callback until then.
+	Accepted time.Time
+	// ForWorkers means that nobody was called, since the backend has changed to one whose turns are claimed.
+	ForWorkers bool
+	byCallback bool
 }
 
 // A NewSummary stands for the history before FirstSeq, which the agent knows as that through ThroughSeq.
@@ -39,27 +46,36 @@ type NewSummary struct {
 // finish records how a call ended. A stop that was already acknowledged wins over a reply.
 func (d *Decision) finish(agent string, o Outcome) {
 	d.changeHistory(agent, o)
+	var finished int64
+	if run := d.State.Turn(agent).Run; o.byCallback {
+		finished = run
+	}
+	o.Streamed = cmp.Or(o.Streamed, d.Facts.Runs[d.State.Turn(agent).Run].Fragments)
 	if o.Streamed.Reasoning != "" && !slices.ContainsFunc(o.Parts, is(chat.ReasoningPart)) {
 		_ = d.step(agent, Step{Streamed: Fragments{Reasoning: o.Streamed.Reasoning}}) // past the limits, the reply matters more
 	}
 	t, used := d.State.Turn(agent), bounded(o.Usage)
 	reply, steps, r := o.reply(t.RecentSteps, d.Facts.Files)
-	if r != nil && o.Reason == "" {
+	asked, requests, badApproval := d.ask(o.Approvals)
+	if r = cmp.Or(r, badApproval); r != nil && o.Reason == "" {
 		o.Reason, o.Message = r.Reason, r.Message
 	}
 	switch {
 	case t.StoppedBy != nil:
 		d.emitContent(agent, *t.StoppedBy, reply,
-			&AgentError{Turn: t.Number, Steps: steps, Usage: used, Reason: chat.TurnStopped, Message: "stopped by " + t.StoppedBy.String()})
+			&AgentError{Turn: t.Number, Steps: steps, Usage: used, Reason: t.stop().Reason, Message: t.stop().Message})
 	case o.Reason != "":
 		d.emitContent(agent, system, reply, &AgentError{
-			Turn: t.Number, Steps: steps, Usage: used, Remote: o.Remote, Reason: o.Reason, Message: Clip(o.Message, maxDetailBytes), Refused: o.Refused,
+			Turn: t.Number, Run: finished, Steps: steps, Usage: used, Remote: o.Remote,
+			Reason: o.Reason, Message: Clip(o.Message, maxDetailBytes), Refused: o.Refused,
 		})
-	case o.Approval != nil:
-		asked := &chat.Approval{ID: d.nextID(approvalPrefix), Summary: Clip(o.Approval.Summary, maxDetailBytes)}
-		d.emitContent(agent, agentActor(agent), reply, &TurnSuspended{Turn: t.Number, Steps: steps, Usage: used, Remote: o.Remote, Approval: asked})
+	case asked != nil:
+		d.emitContent(agent, agentActor(agent), reply.with(func(s *structure) { s.Requests = requests }),
+			&TurnSuspended{Turn: t.Number, Run: finished, Steps: steps, Usage: used, Remote: o.Remote, Approval: &asked[0], Approvals: asked})
 	default:
-		d.emitContent(agent, agentActor(agent), reply, &AgentResponded{Turn: t.Number, Steps: steps, Usage: used, Remote: o.Remote})
+		d.emitContent(agent, agentActor(agent), reply, &AgentResponded{
+			Turn: t.Number, Run: finished, Steps: steps, Usage: used, Remote: o.Remote, Tools: toolsCalled(reply.Body().Parts),
+		})
 	}
 }
 

@@ -28,6 +28,9 @@ var moves = slices.Concat(
 		"step AGENT parts=PARTS streamed=s tokens=1", "step AGENT parts=PARTS number=1", "reply AGENT streamed=rest reasoning=why",
 		"send WHO AGENT NEW parts=text:hi,file:f1", "send WHO AGENT NEW replaces=READ", "send ana AGENT NEW replaces=READ", "decline WHO HANDOFF",
 		"reply AGENT text=ok summary=short through=SEQ", "reply AGENT fail=AgentFailed refused=true", "reply AGENT text=ok fallback=1",
+		"send WHO AGENT NEW steer=true", "send WHO AGENT NEW steer=true", "take AGENT STEP", "take AGENT STEP", "post AGENT NEW", "post AGENT OLD",
+		"claim w1 AGENT NEW", "claim w2 AGENT NEW", "callback AGENT", "stream AGENT more", "reply AGENT accepted=true", "reply AGENT callback=true",
+		"reply AGENT approval=one,two,three",
 		"lose AGENT", "attach AGENT task=t", "waiting AGENT reason=RateLimited", "stop WHO AGENT", "continue WHO AGENT",
 		"decide WHO AGENT APPROVAL approved=BOOL", "offer WHO AGENT AGENT summary=NEW", "accept WHO HANDOFF",
 		"queue AGENT uid=QUEUE", "queue AGENT uid=QUEUE SETTING", "RARE", "runner",
@@ -42,7 +45,7 @@ var rareMoves = []string{
 func TestRandomCommandsKeepTheInvariants(t *testing.T) {
 	seen := map[chat.EventType]bool{}
 	fullest := 0
-	for seed := range uint64(30) {
+	for seed := range uint64(40) {
 		w, random := newWorld(), rand.New(rand.NewPCG(seed, 0))
 		played := []string{"session", "queue po", "queue ux handoff=true"}
 		for step := range 300 {
@@ -69,7 +72,7 @@ func TestRandomCommandsKeepTheInvariants(t *testing.T) {
 			seen[e.Type] = true
 		}
 	}
-	if len(seen) < 31 || fullest != MaxPending {
+	if len(seen) < 35 || fullest != MaxPending {
 		t.Errorf("the moves reach too little: %d types of event, and at most %d pending", len(seen), fullest)
 	}
 }
@@ -101,7 +104,7 @@ func (w *world) checkHistories() error {
 		}
 		var heard, shown []int64
 		for _, u := range warm.History {
-			if u.Role == prompt.RoleUser && u.Kind == "" {
+			if u.Role == chat.RoleUser && u.Kind == "" {
 				heard = append(heard, u.Seq)
 			}
 			for i, p := range u.Parts {
@@ -184,7 +187,7 @@ func (w *world) move(random *rand.Rand, step int) string {
 		}
 	}
 	if t := w.state.Turn(agent); t.Suspended() {
-		approval = t.Approval.ID
+		approval = t.Asked[random.IntN(len(t.Asked))].ID
 	}
 	if h := w.state.OfferTo(agent); h != nil {
 		handoff = h.ID
@@ -195,7 +198,8 @@ func (w *world) move(random *rand.Rand, step int) string {
 		"END", fmt.Sprint(w.state.Seq), "SEQ", fmt.Sprint(max(1, w.state.Seq-random.Int64N(10))), "APPROVAL", approval, "HANDOFF", handoff,
 		"READ", read, "PARTS", pick("call:a", "result:a", "call:b,result:b,text:t", "reasoning:r"),
 		"QUEUE", pick("q-"+agent, "q-"+agent, "other"),
-		"SETTING", pick("max=3", "hold=true", "batch=One", "batch=SameSender", "debounce=5s", "pendingTimeout=10s", "approvalTimeout=5s"),
+		"SETTING", pick("max=3", "hold=true", "batch=One", "batch=SameSender", "debounce=5s", "pendingTimeout=10s", "approvalTimeout=5s", "lease=5s", "lease=5s"),
+		"STEP", fmt.Sprint(1+random.IntN(5)),
 		"REOPEN", fmt.Sprint("session state=Active reopenCount=", w.spec.ReopenCount+1),
 	).Replace(move)
 }
@@ -206,6 +210,7 @@ type audit struct {
 	open    map[string]int      // turn by agent
 	reading map[string][]string // ids by agent
 	fates   map[string]chat.MessagePhase
+	claimed map[string]bool // by agent
 	closed  bool
 	fullest int
 }
@@ -213,7 +218,10 @@ type audit struct {
 // audit checks a whole log, and returns the most messages that were ever pending for one agent.
 func (w *world) audit(t *testing.T) (int, error) {
 	t.Helper()
-	a := audit{pending: map[string][]string{}, open: map[string]int{}, reading: map[string][]string{}, fates: map[string]chat.MessagePhase{}}
+	a := audit{
+		pending: map[string][]string{}, open: map[string]int{}, reading: map[string][]string{},
+		fates: map[string]chat.MessagePhase{}, claimed: map[string]bool{},
+	}
 	replayed := &State{}
 	for i, e := range w.log {
 		if e.Seq != int64(i+1) {
@@ -267,6 +275,22 @@ func (a *audit) take(e chat.Event) error {
 		}
 	case e.Type == chat.MessagesDelivered:
 		return a.deliver(e)
+	case e.Type == chat.MessagesTaken:
+		ids, pending := p.MessageIDs, a.pending[e.Agent]
+		if a.open[e.Agent] != p.Turn || len(ids) > len(pending) || !slices.Equal(ids, pending[:len(ids)]) {
+			return fmt.Errorf("turn %d takes %v from %v", p.Turn, ids, pending)
+		}
+		for _, id := range ids {
+			a.remove(id, chat.Delivered)
+		}
+		a.reading[e.Agent] = slices.Concat(a.reading[e.Agent], ids)
+	case e.Type == chat.TurnDetached && p.Detached.Worker != "":
+		if a.claimed[e.Agent] {
+			return fmt.Errorf("turn %d is claimed twice", p.Turn)
+		}
+		a.claimed[e.Agent] = true
+	case e.Type == chat.TurnSuspended:
+		a.claimed[e.Agent] = false
 	case e.EndsTurn():
 		if a.open[e.Agent] != p.Turn {
 			return fmt.Errorf("turn %d ends while %d is open", p.Turn, a.open[e.Agent])
@@ -274,7 +298,7 @@ func (a *audit) take(e chat.Event) error {
 		for _, id := range a.reading[e.Agent] {
 			a.fates[id] = map[chat.EventType]chat.MessagePhase{chat.AgentResponded: chat.Answered, chat.AgentError: chat.Failed}[e.Type]
 		}
-		a.open[e.Agent] = 0
+		a.open[e.Agent], a.claimed[e.Agent] = 0, false
 	case e.Type == chat.AgentError:
 		a.remove(id, chat.Failed)
 	case e.Type == chat.SessionClosingBegan || e.Type == chat.SessionEnded || e.Type == chat.SessionReopened || e.Type == chat.SessionForked:

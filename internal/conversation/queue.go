@@ -70,6 +70,8 @@ type RemoveQueue struct {
 	QueueUID   string
 }
 
+func (RemoveQueue) needs(s *State) Needs { return s.needsAllFragments() }
+
 func (c RemoveQueue) decide(d *Decision) *chat.Refusal {
 	if r := d.State.ownedBy(c.SessionUID); r != nil {
 		return r

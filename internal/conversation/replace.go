@@ -10,13 +10,13 @@ import (
 const MaxEventsSinceReplaced = 8192
 
 // ReplacingTypes are the events after a message that decide whether it can be replaced.
-var ReplacingTypes = []chat.EventType{chat.MessageSent, chat.MessagesDelivered, chat.MessageReplaced}
+var ReplacingTypes = []chat.EventType{chat.MessageSent, chat.MessagesDelivered, chat.MessagesTaken, chat.MessageReplaced}
 
 // replaced finds the stretch of the conversation that the message is to take the place of.
 func (c Send) replaced(d *Decision) (stretch chat.Replaced, _ *chat.Refusal) {
 	old, since := d.Facts.Replaced, d.Facts.SinceReplaced
 	switch {
-	case old == nil:
+	case old == nil || old.Type != chat.MessageSent:
 		return stretch, NoSuchMessage(c.Replaces)
 	case old.Actor != c.Sender:
 		return stretch, CheckSender(c.Replaces, old.Actor, c.Sender)
@@ -33,11 +33,12 @@ func (c Send) replaced(d *Decision) (stretch chat.Replaced, _ *chat.Refusal) {
 			if p.Replaced.MessageSeq < old.Seq {
 				return stretch, chat.Refuse(chat.MessageNotDelivered, "message %q left the conversation when %q was replaced", c.Replaces, p.MessageID)
 			}
-		case *MessagesDelivered:
-			if slices.Contains(p.MessageIDs, c.Replaces) {
+		default:
+			read, _ := since[i].Read()
+			if slices.Contains(read, c.Replaces) {
 				stretch.TurnSeq = since[i].Seq
 			}
-			if stretch.TurnSeq > 0 && slices.ContainsFunc(p.MessageIDs, func(id string) bool { return byOthers[id] }) {
+			if slices.ContainsFunc(read, func(id string) bool { return byOthers[id] }) {
 				return stretch, chat.Refuse(chat.NotSender, "somebody else has written since message %q, so it can no longer be replaced", c.Replaces)
 			}
 		}
@@ -52,7 +53,7 @@ func (c Send) replaced(d *Decision) (stretch chat.Replaced, _ *chat.Refusal) {
 func (s *State) busySince(seq int64) *chat.Refusal {
 	later := func(m Message) bool { return m.Seq >= seq }
 	for i := range s.Queues {
-		if q := &s.Queues[i]; slices.ContainsFunc(q.Pending, later) || q.Turn != nil && slices.ContainsFunc(q.Turn.Messages, later) {
+		if q := &s.Queues[i]; slices.ContainsFunc(q.Pending, later) || q.Turn != nil && slices.ContainsFunc(q.Turn.AllMessages(), later) {
 			return q.idle()
 		}
 	}

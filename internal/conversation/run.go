@@ -33,7 +33,7 @@ type Wait struct {
 
 func (c Wait) decide(d *Decision) *chat.Refusal {
 	q, r := d.queueOf(c.Run)
-	if r == nil && cmp.Or(q.Turn.Waiting, &chat.Refusal{}).Reason != c.Reason {
+	if r == nil && q.Turn.Detached == nil && cmp.Or(q.Turn.Waiting, &chat.Refusal{}).Reason != c.Reason {
 		d.emit(q.Agent, system, &TurnWaiting{Turn: q.Turn.Number, Reason: c.Reason, Message: Clip(c.Message, maxDetailBytes)})
 	}
 	return r
@@ -55,15 +55,19 @@ func (c RecordRemote) decide(d *Decision) *chat.Refusal {
 
 // queueOf finds the queue of a run, and refuses one that is over.
 func (d *Decision) queueOf(run RunID) (*Queue, *chat.Refusal) {
-	if q := d.State.queueOfRun(run.Seq); q != nil && run.Epoch == d.Epoch {
+	if q := d.State.QueueOfRun(run.Seq); q != nil && run.Epoch == d.Epoch {
 		return q, nil
 	}
-	return nil, chat.Refuse(chat.TurnNotOpen, "this call's turn has ended or changed hands")
+	return nil, ErrRunOver
 }
 
-func (s *State) queueOfRun(seq int64) *Queue {
+// ErrRunOver refuses what a run reports too late.
+var ErrRunOver = chat.Refuse(chat.TurnNotOpen, "this call's turn has ended or changed hands")
+
+// QueueOfRun returns the queue whose open turn has a run under way, or nil.
+func (s *State) QueueOfRun(seq int64) *Queue {
 	for i := range s.Queues {
-		if q := &s.Queues[i]; q.Turn.Running() && q.Turn.Run == seq {
+		if q := &s.Queues[i]; q.Turn.UnderWay() && q.Turn.Run == seq {
 			return q
 		}
 	}

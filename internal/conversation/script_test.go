@@ -91,6 +91,7 @@ func (w *world) describe(d Decision) (lines []string) {
 		}
 		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(e.Seq, " ", e.Type, " ", who)), " ")+fields(e.Wire().Payload))
 	}
+	lines, w.remarks = append(lines, w.remarks...), nil
 	if d.Refusal != nil {
 		lines = append(lines, "refused "+d.Refusal.Error())
 	}
@@ -108,6 +109,14 @@ var plainWord = regexp.MustCompile(`"([\w:-]+)"`)
 // fields prints a payload as key=value, without what would only be noise in a script.
 func fields(p chat.Payload) string {
 	p.Bytes, p.Text = 0, brief(p.Text)
+	if p.Detached != nil {
+		p.Detached = &chat.Detached{Worker: p.Detached.Worker, Deadline: p.Detached.Deadline}
+	}
+	if len(p.Approvals) > 1 {
+		p.Approval = nil
+	} else {
+		p.Approvals = nil
+	}
 	p.TextSeqs, p.Message, p.Session, p.Queue, p.Origin = nil, "", nil, nil, ""
 	if p.Runner == "r1" {
 		p.Runner = ""

@@ -22,6 +22,8 @@ type Send struct {
 	Command string
 	// Interrupt stops the open turn, so that the message is read at once.
 	Interrupt bool
+	// Steer lets the open turn take the message.
+	Steer bool
 	// Replaces is the id of a delivered message whose place this one takes. It too runs now or is refused.
 	Replaces string
 	// Trace is as in [chat.Payload].
@@ -56,6 +58,8 @@ func (c *Send) normalize() *chat.Refusal {
 		return chat.Refuse(chat.Invalid, "replaces takes the id of an earlier message, and this one needs a new id")
 	case c.Replaces != "" && c.Interrupt:
 		return chat.Refuse(chat.Invalid, "a message that replaces another cannot interrupt; stop the turn first")
+	case c.Steer && (c.Interrupt || c.Command != "" || c.Replaces != ""):
+		return chat.Refuse(chat.Invalid, "a message that steers waits for the open turn to take it, so it cannot have interrupt, command or replaces")
 	case c.Command == "":
 		return nil
 	case c.Interrupt:
@@ -87,7 +91,7 @@ func (c Send) decide(d *Decision) *chat.Refusal {
 		return r
 	}
 
-	sent := &MessageSent{MessageID: c.ID, Language: c.Language, Command: c.Command, Interrupt: c.Interrupt, Replaces: c.Replaces, Trace: c.Trace}
+	sent := &MessageSent{MessageID: c.ID, Language: c.Language, Command: c.Command, Interrupt: c.Interrupt, Steer: c.Steer, Replaces: c.Replaces, Trace: c.Trace}
 	if c.Object != nil {
 		sent.Origin = c.Object.Origin
 		if c.Object.Cancelled {
@@ -114,20 +118,26 @@ func (c Send) decide(d *Decision) *chat.Refusal {
 
 // repeat answers a message whose id is taken.
 func (c Send) repeat(d *Decision, content Content, prior *Event) *chat.Refusal {
-	was := prior.Payload.(*MessageSent)
+	was, isMessage := prior.Payload.(*MessageSent)
+	if !isMessage {
+		return idConflict(c.ID, prior)
+	}
 	same := prior.Actor == c.Sender && prior.Agent == c.Agent && prior.Content == content &&
-		was.Language == c.Language && was.Command == c.Command && was.Interrupt == c.Interrupt && was.Replaces == c.Replaces
-	switch {
-	case same || c.Object != nil && c.Object.Origin == was.Origin:
-	case prior.Erased: // a repeat cannot be told from a new text, which must not be dropped in silence
-		return chat.Refuse(chat.MessageIDConflict, "the id %q belongs to a message that was erased; a new message needs a new id", c.ID)
-	default:
-		return chat.Refuse(chat.MessageIDConflict, "a different message already has the id %q; use a new id", c.ID)
+		was.Language == c.Language && was.Command == c.Command && was.Interrupt == c.Interrupt && was.Steer == c.Steer && was.Replaces == c.Replaces
+	if !same && (c.Object == nil || c.Object.Origin != was.Origin) {
+		return idConflict(c.ID, prior)
 	}
 	if q, _ := d.State.findPending(c.ID); q != nil && !was.Refused && c.Object != nil && c.Object.Cancelled {
 		return Cancel{ID: c.ID, By: c.Sender}.decide(d)
 	}
 	return nil
+}
+
+func idConflict(id string, prior *Event) *chat.Refusal {
+	if prior.Erased { // a repeat cannot be told from a new text, which must not be dropped in silence
+		return chat.Refuse(chat.MessageIDConflict, "the id %q belongs to a message that was erased; a new message needs a new id", id)
+	}
+	return chat.Refuse(chat.MessageIDConflict, "a different message already has the id %q; use a new id", id)
 }
 
 // waits holds an object back until the session and the queue that it was meant for are there.

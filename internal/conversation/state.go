@@ -48,7 +48,7 @@ type State struct {
 
 	LastActivity   time.Time `json:"lastActivity,omitzero"`
 	AgentSpokeLast bool      `json:"agentSpokeLast,omitempty"`
-	// HistoryLength counts the messages delivered and the replies given.
+	// HistoryLength counts the messages read, the replies and the posts.
 	HistoryLength int64 `json:"spoken,omitempty"`
 	// ErasedSeq is the last erasure, made at ErasedAt. A copy of any text that was taken before it is stale.
 	ErasedSeq int64     `json:"erasedSeq,omitempty"`
@@ -98,6 +98,7 @@ type Message struct {
 	Language  string     `json:"language,omitempty"`
 	Command   string     `json:"command,omitempty"`
 	Interrupt bool       `json:"interrupt,omitempty"`
+	Steer     bool       `json:"steer,omitempty"`
 	Replaces  string     `json:"replaces,omitempty"`
 	Trace     string     `json:"trace,omitempty"`
 }
@@ -115,6 +116,8 @@ type Turn struct {
 	Seq       int64     `json:"seq"`
 	StartedAt time.Time `json:"startedAt"`
 	Messages  []Message `json:"messages,omitempty"`
+	// Taken are the messages that have steered it.
+	Taken []Message `json:"taken,omitempty"`
 	// HistoryLength is the length of the history before this turn.
 	HistoryLength int64 `json:"spoken,omitempty"`
 	// Continues is the turn whose Messages this one takes up, and what came of it.
@@ -134,16 +137,29 @@ type Turn struct {
 	Recoverable bool          `json:"recoverable,omitempty"`
 	Recoveries  int           `json:"recoveries,omitempty"`
 	Waiting     *chat.Refusal `json:"waiting,omitempty"`
-	StoppedBy   *chat.Actor   `json:"stoppedBy,omitempty"`
+	// TimedOut is set with StoppedBy if that is Parley, ending a detached run.
+	StoppedBy *chat.Actor   `json:"stoppedBy,omitempty"`
+	TimedOut  *chat.Refusal `json:"timedOut,omitempty"`
+	// WaitingSince is when a run began that no runner was given, and Detached is set once a run has left Parley.
+	WaitingSince time.Time `json:"waitingSince,omitzero"`
+	Detached     *Detached `json:"detached,omitempty"`
 
-	// Approval is set while the turn is suspended, and Verdict once it has resumed.
-	Approval    *chat.Approval `json:"approval,omitempty"`
-	SuspendedAt time.Time      `json:"suspendedAt,omitzero"`
-	Verdict     *Verdict       `json:"verdict,omitempty"`
+	// Asked are the approvals that the turn is suspended for, in brief. Each moves to Verdicts when it is decided.
+	Asked       []chat.Approval `json:"asked,omitempty"`
+	SuspendedAt time.Time       `json:"suspendedAt,omitzero"`
+	Verdicts    []Verdict       `json:"verdicts,omitempty"`
 	// SuspendedSeq is its last suspension, which holds what the agent said before asking.
 	SuspendedSeq int64 `json:"suspendedSeq,omitempty"`
 
 	Ending Ending `json:"ending,omitzero"`
+}
+
+// Detached describes a run that has left Parley.
+type Detached struct {
+	chat.Detached
+	// SeenAt is its last event, and Streamed how much of its fragments its steps have kept.
+	SeenAt   time.Time `json:"seenAt"`
+	Streamed int       `json:"streamed,omitempty"`
 }
 
 // A Verdict is the decision on an approval.
@@ -227,17 +243,31 @@ func (q *Queue) Active() bool { return q != nil && q.Attached && q.Activated }
 func (q *Queue) Full() bool { return len(q.Pending) >= q.Settings.MaxPending }
 
 // Suspended reports whether t is open and waits for a decision.
-func (t *Turn) Suspended() bool { return t != nil && t.Approval != nil }
+func (t *Turn) Suspended() bool { return t != nil && len(t.Asked) > 0 }
 
-// Running reports whether t is open and has a call under way.
+// Running reports whether t is open, and a runner has a call under way for it.
 func (t *Turn) Running() bool { return t != nil && t.Runner != "" }
 
-// Reading returns the messages whose fate hangs on t. There are none if it is nil or continues another.
+// UnderWay reports whether t is open and has a run, in Parley or outside.
+func (t *Turn) UnderWay() bool { return t.Running() || t != nil && t.Detached != nil }
+
+// Reading returns the messages whose fate hangs on t. One that continues another has only those that it took.
 func (t *Turn) Reading() []Message {
-	if t == nil || t.Continues != nil {
+	switch {
+	case t == nil:
 		return nil
+	case t.Continues != nil:
+		return t.Taken
 	}
-	return t.Messages
+	return t.AllMessages()
+}
+
+// AllMessages returns those that t began with, and then those that it took. The caller must not change them.
+func (t *Turn) AllMessages() []Message {
+	if t.Taken == nil {
+		return t.Messages
+	}
+	return slices.Concat(t.Messages, t.Taken)
 }
 
 // findPending returns the queue in which a message is pending and its index there, or nil.

@@ -43,8 +43,8 @@ type StepRef struct {
 }
 
 func (c RecordStep) needs(s *State) Needs {
-	n := Needs{Files: c.fileIDs()}
-	if q := s.queueOfRun(c.Run.Seq); q != nil && 0 < c.Number && c.Number <= q.Turn.Steps {
+	n := Needs{Files: c.fileIDs(), Runs: s.needsFragments(c.Run.Seq)}
+	if q := s.QueueOfRun(c.Run.Seq); q != nil && 0 < c.Number && c.Number <= q.Turn.Steps {
 		n.Step = StepRef{q.Agent, q.Turn.Seq, c.Number}
 	}
 	return n
@@ -60,6 +60,7 @@ func (c RecordStep) decide(d *Decision) *chat.Refusal {
 	case c.Number != 0 && c.Number != q.Turn.Steps+1:
 		return chat.Refuse(chat.StepConflict, "the agent sent step %d, but the turn's next is %d", c.Number, q.Turn.Steps+1)
 	}
+	c.Streamed = cmp.Or(c.Streamed, d.Facts.Runs[c.Run.Seq].Fragments)
 	return d.step(q.Agent, c.Step)
 }
 
@@ -112,14 +113,12 @@ func is(t chat.PartType) func(chat.Part) bool { return func(p chat.Part) bool { 
 func (d *Decision) step(agent string, s Step) *chat.Refusal {
 	t := d.State.Turn(agent)
 	content, parts, r := s.content(d.Facts.Files)
-	p := &TurnStepped{Turn: t.Number, Step: t.Steps + 1, Bytes: content.Bytes(), Usage: bounded(s.Usage), Steps: t.RecentSteps}
+	p := &TurnStepped{Turn: t.Number, Step: t.Steps + 1, Bytes: content.Bytes(), Usage: bounded(s.Usage), Steps: t.RecentSteps, Streamed: d.Facts.Runs[t.Run].End}
 	p.Steps.FirstSeq, p.Steps.TextBytes = cmp.Or(p.Steps.FirstSeq, d.State.Seq+1), p.Steps.TextBytes+len(content.Text)
 	for _, part := range parts {
 		p.Steps.HasParts = p.Steps.HasParts || part.Type != chat.TextPart && part.Type != chat.ReasoningPart
-		if part.Type == chat.ToolCallPart {
-			p.Tools = append(p.Tools, part.Name)
-		}
 	}
+	p.Tools = toolsCalled(parts)
 	switch {
 	case r != nil:
 		return r
@@ -147,4 +146,13 @@ func (e *Event) StepsOf() chat.Steps {
 		return p.Steps
 	}
 	return chat.Steps{}
+}
+
+func toolsCalled(parts []chat.Part) (names []string) {
+	for i := range parts {
+		if parts[i].Type == chat.ToolCallPart {
+			names = append(names, parts[i].Name)
+		}
+	}
+	return names
 }

@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
@@ -14,6 +15,9 @@ import (
 type structure struct {
 	Parts    []storedPart   `json:"parts,omitempty"`
 	Metadata jsontext.Value `json:"metadata,omitzero"`
+	// Requests belong to a suspension, and Response to a decision.
+	Requests []request      `json:"requests,omitempty"`
+	Response jsontext.Value `json:"response,omitzero"`
 }
 
 type storedPart struct {
@@ -111,23 +115,37 @@ func (c Content) Files() (files []chat.File) {
 	return files
 }
 
+// Response returns that of a decision, or nil.
+func (c Content) Response() jsontext.Value {
+	s, _ := c.unpack()
+	return s.Response
+}
+
 // After returns the content with a text put before its own.
 func (c Content) After(text string) Content {
-	s, _ := c.unpack()
-	if len(s.Parts) > 0 && text != "" {
-		first := slices.IndexFunc(s.Parts, func(p storedPart) bool { return p.Type == chat.TextPart })
-		if first < 0 {
-			first, s.Parts = 0, slices.Insert(s.Parts, 0, storedPart{Type: chat.TextPart})
-		}
-		s.Parts[first].Size += int64(len(text))
-		for i := range s.Parts {
-			if s.Parts[i].Type == chat.TextPart {
-				s.Parts[i].Text = ""
+	if c.Structure != "" && text != "" {
+		c = c.with(func(s *structure) {
+			first := slices.IndexFunc(s.Parts, func(p storedPart) bool { return p.Type == chat.TextPart })
+			if first < 0 && s.Parts != nil {
+				first, s.Parts = 0, slices.Insert(s.Parts, 0, storedPart{Type: chat.TextPart})
 			}
-		}
-		encoded, _ := json.Marshal(s, anyJSON...) // it has just been decoded
-		c.Structure = string(encoded)
+			if first >= 0 {
+				s.Parts[first].Size += int64(len(text))
+			}
+		})
 	}
 	c.Text = text + c.Text
+	return c
+}
+
+// with returns the content with a change to its structure, which must leave only valid JSON in it.
+func (c Content) with(change func(*structure)) Content {
+	var s structure
+	_ = json.Unmarshal([]byte(cmp.Or(c.Structure, "{}")), &s, anyJSON...) // Event.Decode has checked it
+	change(&s)
+	encoded, _ := json.Marshal(s, anyJSON...)
+	if c.Structure = string(encoded); c.Structure == "{}" {
+		c.Structure = ""
+	}
 	return c
 }

@@ -30,17 +30,22 @@ func (c Stop) decide(d *Decision) *chat.Refusal {
 	return nil
 }
 
-// stop asks the runner to end the turn, because only it has the reply so far. A turn with no call
-// under way ends here.
+// stop asks the runner to end the turn, because only it has the reply so far; for a detached run, that is left
+// to [Advance]. A turn with no run under way ends here.
 func (d *Decision) stop(agent string, by chat.Actor) {
 	t := d.State.Turn(agent)
 	if t == nil || t.StoppedBy != nil {
 		return
 	}
 	d.emit(agent, by, &TurnStopping{Turn: t.Number})
-	if t.Runner == "" {
+	if !t.UnderWay() {
 		d.finish(agent, Outcome{})
 	}
+}
+
+// stop says why a turn that has StoppedBy ends.
+func (t *Turn) stop() *chat.Refusal {
+	return cmp.Or(t.TimedOut, chat.Refuse(chat.TurnStopped, "stopped by %s", t.StoppedBy))
 }
 
 // stopNow ends a turn without waiting for its runner, which cancels the call when it sees that.
@@ -72,6 +77,6 @@ func (c Continue) decide(d *Decision) *chat.Refusal {
 	if q.Last == nil || len(q.Last.Messages) == 0 || c.Turn != 0 && c.Turn != q.Last.Number {
 		return chat.Refuse(chat.NothingToContinue, "only %s's last turn can be continued, and only if it was cut short", c.Agent)
 	}
-	d.emit(c.Agent, c.By, &MessagesDelivered{Turn: q.Turns + 1, Runner: d.Runner, Continues: q.Last.Number})
+	d.emit(c.Agent, c.By, &MessagesDelivered{Turn: q.Turns + 1, Runner: d.runnerFor(q), Continues: q.Last.Number})
 	return nil
 }

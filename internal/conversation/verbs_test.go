@@ -172,7 +172,8 @@ var verbs = map[string]func(*world, line) Decision{
 		return w.do(Fork{SessionSpec: w.spec, From: chat.ForkPoint{LogID: "source", Seq: seq}})
 	},
 
-	// queue AGENT [max= hold= batch= debounce= debounceMax= pendingTimeout= approvalTimeout= handoff= uid=]
+	// queue AGENT [max= hold= batch= debounce= debounceMax= pendingTimeout= approvalTimeout= handoff= uid= lease=]
+	// With a lease it has workers, and a turnTimeout of ten times that.
 	"queue": func(w *world, l line) Decision {
 		uid := cmp.Or(l.opts["uid"], "q-"+l.words[0])
 		return w.do(Configure{SessionUID: w.spec.Session.UID, Agent: l.words[0], Settings: chat.QueueSettings{
@@ -180,18 +181,19 @@ var verbs = map[string]func(*world, line) Decision{
 			Debounce: chat.Duration(l.duration("debounce")), DebounceMax: chat.Duration(l.duration("debounceMax")),
 			PendingTimeout: chat.Duration(l.duration("pendingTimeout")), ApprovalTimeout: chat.Duration(l.duration("approvalTimeout")),
 			RequiresHandoff: l.on("handoff"),
+			Worker:          chat.WorkerSettings{LeaseTimeout: chat.Duration(l.duration("lease")), TurnTimeout: chat.Duration(10 * l.duration("lease"))},
 		}})
 	},
 	"delete-queue": func(w *world, l line) Decision {
 		return w.do(RemoveQueue{SessionUID: w.spec.Session.UID, Agent: l.words[0], QueueUID: "q-" + l.words[0]})
 	},
 
-	// send SENDER AGENT ID [text= parts= metadata= language= command= interrupt= replaces=]; the text is the id unless given.
+	// send SENDER AGENT ID [text= parts= metadata= language= command= interrupt= steer= replaces=]; the text is the id unless given.
 	// With object=ORIGIN [age= reopenCount= cancelled= epoch=] it is a Message object.
 	"send": func(w *world, l line) Decision {
 		c := Send{
 			Sender: actor(l.words[0]), Agent: l.words[1], ID: l.words[2], Body: l.body(), Replaces: l.opts["replaces"],
-			Language: l.opts["language"], Command: l.opts["command"], Interrupt: l.on("interrupt"),
+			Language: l.opts["language"], Command: l.opts["command"], Interrupt: l.on("interrupt"), Steer: l.on("steer"),
 		}
 		if c.Parts == nil {
 			c.Text = cmp.Or(c.Text, c.ID)
@@ -225,6 +227,7 @@ var verbs = map[string]func(*world, line) Decision{
 	},
 	// reply AGENT [text= parts= streamed= reasoning= tokens= approval= fail= refused= run= epoch=] is the agent's call
 	// returning. With summary= and through= it gives a summary, and with fallback=N it took that fallback of its prompt.
+	// approval= is a list, with call= for each, and question= a schema. accepted=true is a 202, and callback=true a finish.
 	"reply": func(w *world, l line) Decision {
 		o := Outcome{
 			Body: l.body(), Streamed: l.fragments(), Usage: chat.Usage{OutputTokens: int64(l.int("tokens"))},
@@ -232,17 +235,43 @@ var verbs = map[string]func(*world, line) Decision{
 		}
 		if through := int64(l.int("through")); through > 0 && w.state.Turn(l.words[0]) != nil {
 			p := w.prompt(l.words[0], l.request())
-			o.Summary = &NewSummary{Text: l.opts["summary"], ThroughSeq: through, FirstSeq: p.Resumes(through)}
+			o.Summary = p.Outcome(chat.Answer{Summary: &chat.Summary{Text: l.opts["summary"], ThroughSeq: through}}).Summary
 		}
 		if n := l.int("fallback"); n > 0 && w.state.Turn(l.words[0]) != nil {
 			if p := w.prompt(l.words[0], l.request()); len(p.Fallbacks()) >= n {
 				o.LeftOut = &p.Fallbacks()[n-1]
 			}
 		}
-		if summary := l.opts["approval"]; summary != "" {
-			o.Approval = &chat.Approval{Summary: summary}
+		for summary := range strings.FieldsFuncSeq(l.opts["approval"], func(r rune) bool { return r == ',' }) {
+			o.Approvals = append(o.Approvals, chat.ApprovalRequest{Summary: summary, CallID: l.opts["call"]})
+		}
+		if schema := l.opts["question"]; schema != "" {
+			o.Approvals = append(o.Approvals, chat.ApprovalRequest{Summary: "Which?", ResponseSchema: []byte(schema)})
+		}
+		if l.on("accepted") {
+			o.Accepted = w.moment.Now.Add(time.Minute)
+		}
+		if o.ForWorkers = l.on("forWorkers"); l.on("callback") {
+			return w.do(Finish{w.run(l), o})
 		}
 		return w.do(Advance{Results: []Result{{w.run(l), o}}})
+	},
+	// claim WORKER AGENT ID [run=], callback AGENT [run=], take AGENT STEP, post AGENT ID [text= backend=]
+	"claim": func(w *world, l line) Decision {
+		return w.do(Claim{Worker: l.words[0], Agent: l.words[1], ID: l.words[2], Run: w.run(line{words: l.words[1:], opts: l.opts}).Seq})
+	},
+	"callback": func(w *world, l line) Decision { return w.do(Callback{w.run(l), w.moment.Now.Add(time.Minute)}) },
+	"take": func(w *world, l line) Decision {
+		step, _ := strconv.Atoi(l.words[1])
+		take := Take{w.run(l), step}
+		d := w.do(take)
+		for _, m := range take.Answer(d) {
+			w.remarks = append(w.remarks, "took "+m.ID)
+		}
+		return d
+	},
+	"post": func(w *world, l line) Decision {
+		return w.do(Post{Agent: l.words[0], ID: l.words[1], Backend: l.opts["backend"], Text: cmp.Or(l.opts["text"], l.words[1])})
 	},
 	"advance": func(w *world, _ line) Decision { return w.do(Advance{}) },
 	"lose": func(w *world, l line) Decision {
@@ -254,7 +283,7 @@ var verbs = map[string]func(*world, line) Decision{
 	"waiting": func(w *world, l line) Decision {
 		return w.do(Wait{Run: w.run(l), Reason: chat.Reason(l.opts["reason"])})
 	},
-	// stop WHO AGENT [turn=], continue WHO AGENT [turn=], decide WHO AGENT APPROVAL [approved= comment=]
+	// stop WHO AGENT [turn=], continue WHO AGENT [turn=], decide WHO AGENT APPROVAL [approved= comment= response=]
 	"stop": func(w *world, l line) Decision {
 		return w.do(Stop{By: actor(l.words[0]), Agent: l.words[1], Turn: l.int("turn")})
 	},
@@ -262,9 +291,11 @@ var verbs = map[string]func(*world, line) Decision{
 		return w.do(Continue{By: actor(l.words[0]), Agent: l.words[1], Turn: l.int("turn")})
 	},
 	"decide": func(w *world, l line) Decision {
-		return w.do(Resume{
-			By: actor(l.words[0]), Agent: l.words[1], Approval: l.words[2], Approved: l.on("approved"), Comment: l.opts["comment"],
-		})
+		c := Resume{By: actor(l.words[0]), Agent: l.words[1], Approval: l.words[2], Approved: l.on("approved"), Comment: l.opts["comment"]}
+		if response := l.opts["response"]; response != "" {
+			c.Response = []byte(response)
+		}
+		return w.do(c)
 	},
 	// offer WHO FROM TO summary=, accept WHO ID and decline WHO ID. The last two take elsewhere=AGENT, which just
 	// became active in the project, and offered=AGENT, which just had an offer there.

@@ -18,6 +18,12 @@ var views = map[string]func(*world, line) []string{
 		w.moment.Now = w.moment.Now.Add(d)
 		return nil
 	},
+	// stream AGENT TEXT is a detached run's fragment, which is also a sign of life.
+	"stream": func(w *world, l line) []string {
+		run := w.run(l).Seq
+		w.runs[run] = RunFacts{SeenAt: w.moment.Now, Text: w.runs[run].Text + l.words[1]}
+		return nil
+	},
 	// outage DURATION waits while nobody can use the database.
 	"outage": func(w *world, l line) []string {
 		d, _ := time.ParseDuration(l.words[0])
@@ -47,8 +53,8 @@ var views = map[string]func(*world, line) []string{
 				lines = append(lines, field[0]+" "+field[1])
 			}
 		}
-		if v := p.Verdict; v != nil {
-			lines = append(lines, fmt.Sprintf("approved=%t by %s %q after %q", v.Approved, v.By, v.Comment.Body, p.Said))
+		for _, v := range p.Decisions {
+			lines = append(lines, fmt.Sprintf("approved=%t by %s %q after %q %s", v.Approved, v.By, v.Comment, v.Said, []byte(v.Response)))
 		}
 		for text := range strings.SplitSeq(p.Text, "\n") {
 			lines = append(lines, "| "+strings.ReplaceAll(text, "\r", `\r`))

@@ -25,13 +25,16 @@ type world struct {
 	// pinged and activations are what the database would hold beside the log.
 	pinged      time.Time
 	activations Activations
+	runs        map[int64]RunFacts
+	// remarks are what the last command showed beside its events.
+	remarks []string
 	// histories are kept between turns, as the engine does.
 	histories map[string]prompt.History
 }
 
 func newWorld() *world {
 	return &world{
-		state: &State{}, histories: map[string]prompt.History{},
+		state: &State{}, histories: map[string]prompt.History{}, runs: map[int64]RunFacts{},
 		moment: Moment{Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Runner: "r1"},
 		spec:   SessionSpec{Session: chat.SessionSettings{Name: "demo", UID: "s1", Generation: 1}, State: chat.Active},
 	}
@@ -64,6 +67,17 @@ func (w *world) lookUp(n Needs) (f Facts) {
 	f.SinceReplaced = find(f.Replaced != nil, func(e *Event) bool { return e.Seq > f.Replaced.Seq && slices.Contains(ReplacingTypes, e.Type) })
 	if at := n.Step; at.Number > 0 {
 		f.Step = &find(true, func(e *Event) bool { return e.Type == chat.TurnStepped && e.Agent == at.Agent && e.Seq > at.TurnSeq })[at.Number-1]
+	}
+	if keyed := find(n.Key != "", func(e *Event) bool { return e.Key() == n.Key }); keyed != nil {
+		f.Keyed = &w.at([]int64{keyed[0].Seq})[0]
+	}
+	f.Runs = map[int64]RunFacts{}
+	for _, wanted := range n.Runs {
+		run := RunFacts{SeenAt: w.runs[wanted.Seq].SeenAt}
+		if all := w.runs[wanted.Seq].Text; wanted.Fragments {
+			run.Text, run.End = all[min(wanted.After, len(all)):], len(all)
+		}
+		f.Runs[wanted.Seq] = run
 	}
 	f.Files = slices.DeleteFunc(slices.Clone(uploads), func(f chat.File) bool { return !slices.Contains(n.Files, f.ID) })
 	f.Message, f.Texts = FindMessage(f.MessageEvents, n.Origin), w.at(n.Texts)

@@ -19,13 +19,6 @@ import (
 // maxFragment bounds what a reader is handed at once.
 const maxFragment = 32 << 10
 
-// A draft's text has the reply and the reasoning in the order that they came. These two bytes, which
-// UTF-8 never has, mark where each starts, so that both travel as one text.
-const (
-	replyStarts     = 0xfe
-	reasoningStarts = 0xff
-)
-
 // A Fragment is a stretch of whole characters, and its offset in the reply or in the reasoning.
 type Fragment struct {
 	Text      string
@@ -108,11 +101,12 @@ func (w Writer) write(fragment string, reasoning bool) {
 	w.hub.mu.Lock()
 	defer w.hub.mu.Unlock()
 	d := w.draft
-	written, mark := len(d.text)-d.reasoningBytes, byte(replyStarts)
+	written, mark := len(d.text)-d.reasoningBytes, byte(eventlog.ReplyStarts)
 	if reasoning {
-		written, mark = d.reasoningBytes, reasoningStarts
+		written, mark = d.reasoningBytes, eventlog.ReasoningStarts
 	}
-	if !d.writing || written >= conversation.MaxReplyBytes {
+	d.local = d.local || d.writing && len(d.text) == 0 // an agent that has made callbacks may still stream in its response
+	if !d.writing || !d.local || written >= conversation.MaxReplyBytes {
 		return
 	}
 	if reasoning {
@@ -123,6 +117,15 @@ func (w Writer) write(fragment string, reasoning bool) {
 	}
 	d.text = append(d.text, fragment...)
 	d.wake()
+}
+
+// Detach has followers read the run's fragments from Postgres, as callbacks leave them there, unless it has some here.
+func (w Writer) Detach() {
+	w.hub.mu.Lock()
+	defer w.hub.mu.Unlock()
+	if len(w.draft.text) == 0 {
+		w.draft.local = false
+	}
 }
 
 // Close ends the draft. Its text is dropped as soon as its readers have left, or at once if there is
@@ -172,11 +175,11 @@ func (r *Reader) Next() Fragment {
 	r.hub.mu.Lock()
 	rest := r.draft.text[min(r.offset, len(r.draft.text)):]
 	r.hub.mu.Unlock()
-	for ; len(rest) > 0 && rest[0] >= replyStarts; rest = rest[1:] {
-		r.offset, r.inReasoning = r.offset+1, rest[0] == reasoningStarts
+	for ; len(rest) > 0 && rest[0] >= eventlog.ReplyStarts; rest = rest[1:] {
+		r.offset, r.inReasoning = r.offset+1, rest[0] == eventlog.ReasoningStarts
 	}
 	n := min(len(rest), maxFragment)
-	if mark := slices.IndexFunc(rest[:n], func(b byte) bool { return b >= replyStarts }); mark >= 0 {
+	if mark := slices.IndexFunc(rest[:n], func(b byte) bool { return b >= eventlog.ReplyStarts }); mark >= 0 {
 		n = mark
 	}
 	for n < len(rest) && !utf8.RuneStart(rest[n]) {

@@ -71,7 +71,7 @@ func (h *Hub) flush(ctx context.Context) error {
 	var chunks []eventlog.Chunk
 	room := maxFlushBytes
 	h.each(func(run eventlog.Run, d *draft) {
-		if fresh := d.text[d.stored:]; d.writing && len(fresh) > 0 && room > 0 {
+		if fresh := d.text[d.stored:]; d.writing && d.local && len(fresh) > 0 && room > 0 {
 			chunks = append(chunks, eventlog.Chunk{Run: run, End: len(d.text), Body: fresh})
 			d.offered, room = true, room-len(fresh)
 		}

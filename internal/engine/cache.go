@@ -61,6 +61,7 @@ type cache struct {
 	// tracked counts the calls to Track, the last of which ended at untrackedAt.
 	tracked     map[Ref]int
 	untrackedAt time.Time
+	workers     map[backendKey]*waiters
 	sessions    map[Ref]*session
 	idle        list.List
 	idleBytes   int

@@ -95,6 +95,7 @@ func (*Engine) NeedLeaderElection() bool { return false }
 
 // hear notes that a cached state is behind, and catches up only if that is urgent.
 func (e *Engine) hear(g eventlog.Growth) {
+	e.wakeWorkers(g.Namespace, g.Unclaimed)
 	e.cache.mu.Lock()
 	s, urgent, known := e.cache.sessions[g.Ref], e.cache.tracked[g.Ref] > 0, int64(0)
 	if s != nil {

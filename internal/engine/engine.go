@@ -42,7 +42,9 @@ type Engine struct {
 func New(store *eventlog.Store, runner string, cacheBytes int) *Engine {
 	e := &Engine{
 		store: store, runner: runner,
-		cache:        cache{limit: cacheBytes, sessions: map[Ref]*session{}, watches: map[Ref][]*Watch{}, tracked: map[Ref]int{}},
+		cache: cache{
+			limit: cacheBytes, sessions: map[Ref]*session{}, watches: map[Ref][]*Watch{}, tracked: map[Ref]int{}, workers: map[backendKey]*waiters{},
+		},
 		wholeLogs:    quota.NewPool("whole logs", maxWholeLogs),
 		refusedTexts: quota.NewPool("stored refusals", maxRefusedBytes),
 		grown:        workqueue.NewTypedDelayingQueue[Ref](),

@@ -44,6 +44,11 @@ var _ = Describe("Stored data", func() {
 			Expect(json.Unmarshal(must(os.ReadFile(strings.TrimSuffix(dump, ".sql")+".json")), &was)).To(Succeed())
 
 			was.State.ErasedAt = was.Events[was.State.ErasedSeq-1].Time // the first release did not keep it
+			for i := range was.Events {
+				if p := &was.Events[i].Payload; was.Events[i].Type == chat.TurnSuspended && p.Approvals == nil { // nor had it the list
+					p.Approvals = []chat.Approval{*p.Approval}
+				}
+			}
 			r := startDeaf(url)
 			Expect(r.log(ctx, goldenRef)).To(Equal(was.Events), dump)
 			Expect(r.State(ctx, goldenRef)).To(Equal(was.State), dump)
@@ -84,10 +89,10 @@ func recordFixture(ctx context.Context, path string) {
 	do(conversation.RecordRemote{Run: open(), Remote: chat.Remote{Context: "c", Task: "t"}})
 	do(lose(turn().Run))
 	do(finish(turn().Run, 0, conversation.Outcome{
-		Approval: &chat.Approval{Summary: "Deploy?"}, Usage: chat.Usage{InputTokens: 3, OutputTokens: 4},
+		Approvals: []chat.ApprovalRequest{{Summary: "Deploy?"}}, Usage: chat.Usage{InputTokens: 3, OutputTokens: 4},
 	}))
 	Expect(errOf(r.Send(ctx, ref, message("refused", "refused")))).To(beRefused(chat.AwaitingApproval))
-	do(conversation.Resume{Agent: "po", Approval: turn().Approval.ID, Approved: true, Comment: "go", By: bob})
+	do(conversation.Resume{Agent: "po", Approval: turn().Asked[0].ID, Approved: true, Comment: "go", By: bob})
 
 	spec := want(ref)
 	spec.Session.Generation, spec.Session.TokenBudget = 2, 1000

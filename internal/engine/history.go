@@ -16,6 +16,7 @@ func (e *Engine) Prompt(ctx context.Context, ref Ref, state *conversation.State,
 		return prompt.Prompt{}, err
 	}
 	p := prompt.New(q, texts, r)
+	p.RewrittenSeq = max(state.ErasedSeq, state.ReplacedSeq)
 	if !p.HasHistory(r) {
 		return p, nil
 	}
@@ -41,7 +42,8 @@ func (e *Engine) readHistory(ctx context.Context, ref Ref, p *prompt.Prompt, r p
 		return err
 	}
 	defer e.close(s)
-	if s.state != nil && !rewritten(state, s.state) && s.head.Epoch == epoch {
+	// A turn reads no further than its own start, and so misses a replacement after that.
+	if s.state != nil && !rewritten(state, s.state) && state.ReplacedSeq < p.Seq && s.head.Epoch == epoch {
 		if s.histories == nil {
 			s.histories = map[string]prompt.History{}
 		}

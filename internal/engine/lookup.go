@@ -26,6 +26,12 @@ func (e *Engine) lookUp(ctx context.Context, ref Ref, state *conversation.State,
 	if err == nil && n.Step.Number > 0 {
 		f.Step, err = e.step(ctx, ref, n.Step)
 	}
+	if err == nil && n.Key != "" {
+		f.Keyed, err = e.keyed(ctx, ref, state, n.Key)
+	}
+	if err == nil && n.Runs != nil {
+		f.Runs, err = e.store.Runs(ctx, ref, n.Runs)
+	}
 	if err == nil && !n.ErasuresSince.IsZero() {
 		f.Erasures, err = e.Erasures(ctx, ref, state, n.ErasuresSince)
 	}
@@ -49,6 +55,14 @@ func (e *Engine) since(ctx context.Context, ref Ref, state *conversation.State, 
 		First: message.Seq + 1, Last: state.Seq, Types: conversation.ReplacingTypes, Limit: conversation.MaxEventsSinceReplaced,
 	})
 	return message, events, err
+}
+
+func (e *Engine) keyed(ctx context.Context, ref Ref, state *conversation.State, key string) (*conversation.Event, error) {
+	events, err := e.store.MessageEvents(ctx, ref, key, state.Seq)
+	if len(events) == 0 {
+		return nil, err
+	}
+	return e.withText(ctx, ref, events[0].Seq)
 }
 
 func (e *Engine) step(ctx context.Context, ref Ref, at conversation.StepRef) (*conversation.Event, error) {

@@ -45,7 +45,7 @@ func (e *Engine) Message(ctx context.Context, ref Ref, c conversation.Send) (*ch
 	}
 	needs := conversation.NeedsOf(c, state)
 	known, err := e.lookUp(ctx, ref, state, conversation.Needs{MessageID: needs.MessageID, Origin: needs.Origin})
-	if known.Message == nil {
+	if known.Message == nil || known.Message.Type != chat.MessageSent {
 		return nil, err
 	}
 	entry, err := e.entry(ctx, ref, state, known.Message, nil)

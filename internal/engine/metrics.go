@@ -22,6 +22,14 @@ var (
 		Name: "parley_messages_replaced_total",
 		Help: "Delivered messages that were edited or regenerated.",
 	})
+	taken = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
+		Name: "parley_messages_taken_total",
+		Help: "Messages that an open turn took, to be steered by.",
+	})
+	posts = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
+		Name: "parley_posts_total",
+		Help: "Posts by agents.",
+	})
 	steps = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
 		Name: "parley_steps_total",
 		Help: "Steps recorded.",
@@ -73,6 +81,10 @@ func countEvents(d conversation.Decision) {
 			steps.Inc()
 		case *conversation.HistorySummarized, *conversation.HistoryNarrowed:
 			historyChanges.WithLabelValues(string(e.Type)).Inc()
+		case *conversation.MessagesTaken:
+			taken.Add(float64(len(p.MessageIDs)))
+		case *conversation.AgentPosted:
+			posts.Inc()
 		case *conversation.MessageReplaced:
 			replaced.Inc()
 		case *conversation.TurnSuspended:
@@ -81,4 +93,10 @@ func countEvents(d conversation.Decision) {
 		inputTokens.Add(float64(used.InputTokens))
 		outputTokens.Add(float64(used.OutputTokens))
 	}
+}
+
+// Series that start at 0 show their first rise.
+func init() {
+	historyChanges.WithLabelValues(string(chat.HistorySummarized))
+	historyChanges.WithLabelValues(string(chat.HistoryNarrowed))
 }

@@ -227,7 +227,7 @@ var _ = Describe("Reading", func() {
 	It("erases what an agent wrote in an error or an approval along with that event", func(ctx context.Context) {
 		const echo = "you said 4242\x00"
 		for i, outcome := range []conversation.Outcome{
-			{Reason: chat.AgentFailed, Message: echo}, {Approval: &chat.Approval{Summary: echo}},
+			{Reason: chat.AgentFailed, Message: echo}, {Approvals: []chat.ApprovalRequest{{Summary: echo}}},
 		} {
 			must(one.Send(ctx, ref, message(fmt.Sprint("m", i), "hello")))
 			ended := must(one.Do(ctx, ref, finish(must(one.State(ctx, ref)).Turn("po").Run, 0, outcome)))

@@ -112,10 +112,14 @@ func (e *Engine) startsRun(before, after *conversation.State) bool {
 // append stores a decision after a head, and then moves the locked session on to it.
 func (e *Engine) append(ctx context.Context, s *session, d conversation.Decision, after eventlog.Head, freshID string) error {
 	summary := conversation.Summarize(d.State, d.Moment, conversation.Facts{})
-	head, err := e.store.Append(ctx, eventlog.Append{
+	a := eventlog.Append{
 		Ref: s.ref, After: after, Events: d.Events, State: d.State, FreshID: freshID,
 		Summary: summary, Lifecycle: s.state == nil || conversation.LifecycleChanged(s.state, d.State),
-	})
+	}
+	if s.head == after {
+		a.Before = s.state
+	}
+	head, err := e.store.Append(ctx, a)
 	if err != nil {
 		if s.doubtful = true; errors.Is(err, eventlog.ErrUnavailable) && !s.failed.Swap(true) {
 			e.CatchUp(s.ref)
@@ -127,6 +131,7 @@ func (e *Engine) append(ctx context.Context, s *session, d conversation.Decision
 		e.checkpoint(s.ref, head, d.State)
 	}
 	e.advance(s, head, d.State, d.Events, summary.Due)
+	e.wakeWorkers(s.ref.Namespace, a.Unclaimed())
 	return nil
 }
 

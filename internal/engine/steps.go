@@ -2,8 +2,11 @@ package engine
 
 import (
 	"context"
+	"slices"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/conversation"
+	"parley.dev/parley/internal/eventlog"
 )
 
 // withStepTexts completes the replies that start with their steps' text, which the log stores only
@@ -30,3 +33,40 @@ func (e *Engine) withStepTexts(ctx context.Context, ref Ref, events []conversati
 }
 
 func lacksStepTexts(e conversation.Event) bool { return !e.Erased && e.StepsOf().TextBytes > 0 }
+
+// Approvals returns all that a queue's suspended turn asked for, whole, and with the tool call that each is about.
+func (e *Engine) Approvals(ctx context.Context, ref Ref, q *conversation.Queue) ([]chat.Approval, error) {
+	suspension, err := e.withText(ctx, ref, q.Turn.SuspendedSeq)
+	if err != nil {
+		return nil, err
+	}
+	approvals := suspension.Approvals()
+	// find takes the newest call with an id, and reports whether any is still missing.
+	find := func(in *conversation.Event) (missing bool) {
+		parts := in.Body().Parts
+		for i := range approvals {
+			a := &approvals[i]
+			for j := range slices.Backward(parts) {
+				if a.Tool == nil && parts[j].Type == chat.ToolCallPart && parts[j].CallID == a.CallID {
+					a.Tool = &parts[j]
+				}
+			}
+			missing = missing || a.CallID != "" && a.Tool == nil
+		}
+		return missing
+	}
+	for last, missing := suspension.Seq, find(suspension); missing; {
+		steps, err := e.store.Events(ctx, ref, eventlog.Range{
+			First: q.Turn.Seq, Last: last, Types: []chat.EventType{chat.TurnStepped}, Backward: true, TextBytes: pageBytes / 16,
+		})
+		if len(steps) == 0 {
+			return approvals, err
+		}
+		for i := range steps {
+			if last = steps[i].Seq - 1; missing && steps[i].Agent == q.Agent {
+				missing = find(&steps[i])
+			}
+		}
+	}
+	return approvals, nil
+}

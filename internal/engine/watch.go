@@ -36,7 +36,7 @@ func (e *Engine) Untrack(ref Ref) {
 func (e *Engine) waiting() bool {
 	e.cache.mu.Lock()
 	defer e.cache.mu.Unlock()
-	return len(e.cache.tracked) > 0 || time.Since(e.cache.untrackedAt) < waitingLinger
+	return len(e.cache.tracked)+len(e.cache.workers) > 0 || time.Since(e.cache.untrackedAt) < waitingLinger
 }
 
 // Await returns a log's state once done is true of it. If ctx ends first, it returns the last state

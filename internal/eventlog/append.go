@@ -37,9 +37,9 @@ type Append struct {
 	Ref
 	After  Head
 	Events []conversation.Event
-	// State is the fold after Events.
-	State   *conversation.State
-	Summary conversation.Summary
+	// State is the fold after Events, and Before the one that they were decided on, if the writer kept that.
+	Before, State *conversation.State
+	Summary       conversation.Summary
 	// Lifecycle says that Events change more than the conversation, so the leader has to hear of them at once.
 	Lifecycle bool
 	// FreshID is a message id that the writer took to be new without looking. If it may not be, the
@@ -73,7 +73,7 @@ func (s *Store) Append(ctx context.Context, a Append) (Head, error) {
 	if err != nil {
 		return Head{}, err
 	}
-	s.hints.add(Growth{a.Ref, a.State.Seq, p.lifecycleSeq()})
+	s.hints.add(Growth{a.Ref, a.State.Seq, p.lifecycleSeq(), a.Unclaimed()})
 	return Head{a.State.Seq, p.id, a.After.Epoch}, nil
 }
 

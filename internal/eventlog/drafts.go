@@ -15,6 +15,13 @@ type Run struct {
 	Seq   int64
 }
 
+// A draft's text has the reply and the reasoning in the order that they came. These two bytes, which
+// UTF-8 never has, mark where each starts, so that both travel as one text.
+const (
+	ReplyStarts     = 0xfe
+	ReasoningStarts = 0xff
+)
+
 // A Chunk is a stretch of a reply that is still being written. End is the offset of its end, in bytes.
 type Chunk struct {
 	Run  Run
@@ -28,14 +35,15 @@ func (s *Store) PutChunks(ctx context.Context, chunks []Chunk) error {
 	return s.background().exec(ctx, upsertChunks, logs, runs, ends, bodies)
 }
 
-// ChunksAfter returns, for each run in have, the chunks that end after its End, in order.
+// ChunksAfter returns, for each run in have, the chunks that end after its End, in order. The fragments of a
+// detached run count as its chunks.
 func (s *Store) ChunksAfter(ctx context.Context, have []Chunk) ([]Chunk, error) {
 	logs, runs, ends, _ := chunkColumns(have)
 	scan := func(row pgx.CollectableRow) (c Chunk, err error) {
 		err = row.Scan(&c.Run.LogID, &c.Run.Seq, &c.End, &c.Body)
 		return c, err
 	}
-	return s.background().query(ctx, scan, selectChunks, logs, runs, ends)
+	return s.background().query(ctx, scan, selectChunks, logs, runs, ends, []byte{ReasoningStarts}, []byte{ReplyStarts})
 }
 
 // DeleteChunks deletes all the chunks of these runs.

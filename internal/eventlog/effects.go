@@ -25,6 +25,7 @@ func (p *pendingAppend) queueBefore(t *transaction) {
 func (p *pendingAppend) queueAfter(t *transaction, o Options) {
 	queue := func(sql string, args ...any) { t.queue(sql, append([]any{p.log, p.id}, args...)...) }
 	session := p.State.Session
+	p.queueRuns(t)
 	for i := range p.Events {
 		e := &p.Events[i]
 		for _, f := range e.Files() {

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -20,7 +21,7 @@ const (
 	// hintInterval spaces out notifications, each of which takes a lock on the whole instance.
 	hintInterval = 5 * time.Millisecond
 	// hintsPerNotification fits the 8000 bytes of a notification.
-	hintsPerNotification = 40
+	hintsPerNotification = 16
 	// A replica that gets over maxUnwantedHints notifications a second, and waits for none, only polls for listenAgainAfter.
 	maxUnwantedHints = 20
 	listenAgainAfter = 10 * time.Second
@@ -32,6 +33,8 @@ type Growth struct {
 	Seq int64
 	// LifecycleSeq ends its last append with Lifecycle set. It may be 0 if that was reported before.
 	LifecycleSeq int64 `json:",omitempty"`
+	// Unclaimed is as in [Append.Unclaimed]. Only a hint has it.
+	Unclaimed string `json:",omitempty"`
 }
 
 // A Listener is told of the logs that any replica appends to.
@@ -139,6 +142,7 @@ func (h *hints) add(g Growth) {
 	}
 	h.mu.Lock()
 	g.LifecycleSeq = max(g.LifecycleSeq, h.heads[g.Ref].LifecycleSeq)
+	g.Unclaimed = cmp.Or(g.Unclaimed, h.heads[g.Ref].Unclaimed) // workers find any other by polling
 	h.heads[g.Ref] = g
 	h.mu.Unlock()
 	signal(h.wake)

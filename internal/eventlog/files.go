@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -108,28 +107,6 @@ func (s *Store) Chunk(ctx context.Context, f FileRef, start int64, buffer []byte
 		return true, nil
 	}, selectChunk, f.ID, start)
 	return buffer, err
-}
-
-// SigningKey returns the key that all replicas sign with. It is read again after a restore or a failover.
-func (s *Store) SigningKey(ctx context.Context) ([]byte, error) {
-	v, err := s.ready(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if known := s.signingKey.Load(); known != nil && known.view == v {
-		return known.key, nil
-	}
-	keys, err := s.background().as(v).query(ctx, pgx.RowTo[[]byte], selectSigningKey)
-	if err != nil || len(keys) == 0 {
-		return nil, cmp.Or(err, errors.New("the table parley.signing_key is empty"))
-	}
-	s.signingKey.Store(&signingKey{v, keys[0]})
-	return keys[0], nil
-}
-
-type signingKey struct {
-	view *view
-	key  []byte
 }
 
 // CollectFiles deletes the files that have expired and that no event names.

@@ -17,7 +17,7 @@ const (
 
 	blankWhere = `
 		UPDATE parley.events e SET body = NULL, structure = NULL, erased = true, payload = CASE WHEN $2::jsonb -> e.type IS NULL THEN e.payload
-			ELSE (replace(e.payload, '\u0000', '\u0020')::jsonb #- ARRAY(SELECT jsonb_array_elements_text($2::jsonb -> e.type)))::text END
+			ELSE parley.without(replace(e.payload, '\u0000', '\u0020')::jsonb, ARRAY(SELECT jsonb_array_elements_text($2::jsonb -> e.type)))::text END
 		FROM (
 			WITH copies AS (
 				SELECT c.log, c.seq, c.message_id, c.actor, c.on_behalf_of
@@ -74,6 +74,7 @@ const (
 	finishPurge = `
 		WITH checkpoints AS (DELETE FROM parley.checkpoints WHERE log = $1` + ifPurging + `),
 		     heartbeats AS (DELETE FROM parley.heartbeats WHERE log = $1` + ifPurging + `),
+		     runs AS (DELETE FROM parley.runs WHERE log = $1` + ifPurging + `),
 		     drafts AS (DELETE FROM parley.draft_chunks WHERE log_id = $1::uuid::text` + ifPurging + `)
 		UPDATE parley.logs SET purging = false WHERE id = $1 AND NOT EXISTS (SELECT FROM parley.events WHERE log = $1)` + ifPurging
 	selectPurging = `SELECT namespace, id::text FROM parley.logs WHERE purging`

@@ -46,8 +46,8 @@ const (
 		WHERE pending > 0 AND NOT orphaned AND coalesce(namespace = ANY($1::text[]), true)`
 
 	selectTouched = `
-		SELECT now(), '', '', 0, 0 UNION ALL
-		SELECT now(), namespace, id::text, seq, lifecycle_seq FROM parley.logs
+		SELECT now(), '', '', 0, 0, '' UNION ALL
+		SELECT now(), namespace, id::text, seq, lifecycle_seq, '' FROM parley.logs
 		WHERE touched_at >= coalesce($1, now()) - $2::interval AND NOT orphaned`
 	notifyGrowth = `SELECT pg_notify('parley', $1::json::text)`
 
@@ -81,7 +81,11 @@ const (
 		SELECT c.log_id, c.run_seq, c.end_offset, c.body
 		FROM unnest($1::text[], $2::bigint[], $3::integer[]) AS have (log_id, run_seq, end_offset)
 		JOIN parley.draft_chunks c ON (c.log_id, c.run_seq) = (have.log_id, have.run_seq) AND c.end_offset > have.end_offset
-		ORDER BY c.end_offset`
+		UNION ALL
+		SELECT have.log_id, f.run, f.end_offset, CASE WHEN f.reasoning THEN $4::bytea ELSE $5::bytea END || f.body
+		FROM unnest($1::text[], $2::bigint[], $3::integer[]) AS have (log_id, run_seq, end_offset)
+		JOIN parley.fragments f ON (f.log, f.run) = (have.log_id::uuid, have.run_seq) AND f.end_offset > have.end_offset
+		ORDER BY 3`
 	deleteChunks = `
 		DELETE FROM parley.draft_chunks
 		WHERE (log_id, run_seq) IN (SELECT * FROM unnest($1::text[], $2::bigint[]))`

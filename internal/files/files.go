@@ -24,6 +24,8 @@ var fileBytes = promauto.With(metrics.Registry).NewCounterVec(prometheus.Counter
 	Help: "Bytes of files, by direction: stored or read.",
 }, []string{"direction"})
 
+var storedBytes, readBytes = fileBytes.WithLabelValues("stored"), fileBytes.WithLabelValues("read")
+
 // A Store holds the files of all logs.
 type Store struct {
 	DB *eventlog.Store
@@ -60,7 +62,7 @@ func (l Log) Save(ctx context.Context, name, mediaType string, size int64, conte
 		upload.Abort(ctx)
 		return f, err
 	}
-	fileBytes.WithLabelValues("stored").Add(float64(f.Size))
+	storedBytes.Add(float64(f.Size))
 	return f, nil
 }
 
@@ -136,7 +138,7 @@ func (r *Reader) Read(p []byte) (_ int, err error) {
 			return 0, conversation.NoSuchFile(r.ID)
 		}
 		r.unread, r.end = r.chunk, r.end+int64(len(r.chunk))
-		fileBytes.WithLabelValues("read").Add(float64(len(r.chunk)))
+		readBytes.Add(float64(len(r.chunk)))
 	}
 	n := copy(p, r.unread)
 	r.unread = r.unread[n:]

@@ -3,12 +3,11 @@ package files
 import (
 	"context"
 	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"time"
 
 	"parley.dev/parley/api/chat"
+	"parley.dev/parley/internal/eventlog"
 )
 
 // SignedPath starts the path of a signed URL. The namespace, the log's id and the file's id follow.
@@ -22,10 +21,8 @@ type Grant struct {
 	Signature string
 }
 
-func (g Grant) sign(key []byte) string {
-	mac := hmac.New(sha256.New, key)
-	fmt.Fprintf(mac, "read file %q %q %q %d", g.Namespace, g.LogID, g.FileID, g.Expires)
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+func (g Grant) sign(key eventlog.Key) string {
+	return key.Sign("read file %q %q %q %d", g.Namespace, g.LogID, g.FileID, g.Expires)
 }
 
 // Signer returns what makes URLs that last for at least a while. They end on a full hour, so that

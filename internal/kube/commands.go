@@ -4,6 +4,7 @@ package kube
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -12,6 +13,7 @@ import (
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/engine"
+	"parley.dev/parley/internal/prompt"
 )
 
 // Ref names a Session's log.
@@ -59,7 +61,7 @@ func request(s *v1alpha1.Stamp) *conversation.Request {
 	return &conversation.Request{By: chat.User(s.By), At: s.At.Time}
 }
 
-// Configure records a queue of the session, with what its backend says about handoffs.
+// Configure records a queue of the session, with what its backend says about handoffs and workers.
 func Configure(s *v1alpha1.Session, q *v1alpha1.AgentQueue, b *v1alpha1.AgentBackend) conversation.Configure {
 	settings := chat.QueueSettings{
 		Name:            q.Name,
@@ -73,11 +75,23 @@ func Configure(s *v1alpha1.Session, q *v1alpha1.AgentQueue, b *v1alpha1.AgentBac
 		PendingTimeout:  chat.Duration(q.Spec.PendingTimeout.Value()),
 		ApprovalTimeout: chat.Duration(q.Spec.ApprovalTimeout.Value()),
 	}
+	if w := b.Spec.Worker; w != nil {
+		settings.Worker = chat.WorkerSettings{LeaseTimeout: chat.Duration(w.LeaseTimeout.Value()), TurnTimeout: chat.Duration(b.Spec.TurnTimeout.Value())}
+	}
 	if d := q.Spec.Debounce; d != nil {
 		settings.Debounce = chat.Duration(d.Quiet.Value())
 		settings.DebounceMax = chat.Duration(d.MaxWait.Value())
 	}
 	return conversation.Configure{SessionUID: string(s.UID), Agent: q.Spec.Agent, Settings: settings}
+}
+
+// History says how much of it an AgentBackend's agent is sent.
+func History(b *v1alpha1.AgentBackend) prompt.Request {
+	r := prompt.Request{Backend: fmt.Sprint(b.UID, "/", b.Generation), Summarizes: b.Spec.HistorySummary}
+	if b.Spec.HistoryBytes != nil && b.Spec.A2A == nil { // an A2A agent keeps the conversation itself
+		r.HistoryBytes = int(*b.Spec.HistoryBytes)
+	}
+	return r
 }
 
 // Body is a Message's content.
@@ -103,6 +117,7 @@ func Send(m *v1alpha1.Message) conversation.Send {
 		Language:  m.Spec.Language,
 		Command:   m.Spec.Command,
 		Interrupt: m.Spec.Interrupt,
+		Steer:     m.Spec.Steer,
 		Object: &conversation.Object{
 			Origin:      m.Spec.Stamp.ID,
 			At:          m.Spec.Stamp.At.Time,

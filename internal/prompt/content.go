@@ -209,9 +209,7 @@ func (c Content) clipped(bytes int) Content {
 func (c Content) clipPart(p *chat.Part, excess int) {
 	p.Text = clipText(p.Text, len(p.Text)-excess)
 	for _, value := range []*json.RawMessage{&p.Data, &p.Input, &p.Output} {
-		if text := clipText(string(*value), len(*value)-excess); len(text) < len(*value) {
-			*value, _ = jsontext.AppendQuote(nil, text) // it is valid UTF-8
-		}
+		*value = clipJSON(*value, len(*value)-excess)
 	}
 	if f, uploaded := c.Files[p.FileID]; uploaded {
 		if f.Bytes = max(0, f.Bytes-excess); !f.IsText() {
@@ -219,6 +217,20 @@ func (c Content) clipPart(p *chat.Part, excess int) {
 		}
 		c.Files[p.FileID] = f
 	}
+}
+
+// clipJSON makes a value that is too long into a string of its start and its end.
+func clipJSON(value json.RawMessage, bytes int) json.RawMessage {
+	if len(value) <= max(bytes, minClip) {
+		return value
+	}
+	text := []byte(value)
+	if unquoted, err := jsontext.AppendUnquote(nil, value); err == nil { // or each clipping would double its backslashes
+		text = unquoted
+	}
+	quoted, _ := jsontext.AppendQuote(nil, text) // it is valid UTF-8
+	quoted, _ = jsontext.AppendQuote(nil, clipText(string(text), bytes*len(text)/len(quoted)))
+	return quoted
 }
 
 // clipText keeps the start and the end of a text, since a question often follows what was pasted.

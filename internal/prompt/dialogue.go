@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"parley.dev/parley/api/chat"
 )
 
 // A Line is one message of a chat model's dialogue. No two of its blocks in a row are text.
 type Line struct {
-	Role   Role
+	Role   chat.Role
 	Blocks []Block
 }
 
@@ -33,27 +35,27 @@ func (l Line) String() string {
 // the roles alternate, and no line is blank. Only the agent's own replies are the assistant's; what
 // was said by or to other agents is quoted to it.
 func (p Prompt) Dialogue() []Line {
-	d := dialogue{role: RoleUser}
+	d := dialogue{role: chat.RoleUser}
 	if p.Summary != nil {
-		d.say(RoleUser, "[A summary of the conversation before this]\n"+quote(p.Summary.Text))
+		d.say(chat.RoleUser, "[A summary of the conversation before this]\n"+quote(p.Summary.Text))
 	}
-	d.say(RoleUser, p.OmittedNote())
+	d.say(chat.RoleUser, p.OmittedNote())
 	for _, u := range p.History {
 		switch {
 		case u.Agent == p.Agent:
 			d.sayAll(u.Role, u.Content)
-		case u.Role == RoleUser:
-			d.say(RoleUser, fmt.Sprintf("[%q to the agent %s]\n%s", u.Sender, u.Agent, quote(u.Text)))
-			d.sayAll(RoleUser, u.attachments())
+		case u.Role == chat.RoleUser:
+			d.say(chat.RoleUser, fmt.Sprintf("[%q to the agent %s]\n%s", u.Sender, u.Agent, quote(u.Text)))
+			d.sayAll(chat.RoleUser, u.attachments())
 		default:
-			d.say(RoleUser, fmt.Sprintf("[The agent %s answered]\n%s", u.Agent, quote(u.Text)))
-			d.sayAll(RoleUser, u.attachments())
+			d.say(chat.RoleUser, fmt.Sprintf("[The agent %s answered]\n%s", u.Agent, quote(u.Text)))
+			d.sayAll(chat.RoleUser, u.attachments())
 		}
 	}
 	if p.Note != "" {
-		d.say(RoleUser, "["+p.Note+"]")
+		d.say(chat.RoleUser, "["+p.Note+"]")
 	}
-	d.sayAll(RoleUser, p.Content)
+	d.sayAll(chat.RoleUser, p.Content)
 	d.endLine()
 	return d.lines
 }
@@ -61,12 +63,12 @@ func (p Prompt) Dialogue() []Line {
 // A dialogue has the lines so far, and the blocks and texts of the one that is being written.
 type dialogue struct {
 	lines  []Line
-	role   Role
+	role   chat.Role
 	blocks []Block
 	texts  []string
 }
 
-func (d *dialogue) say(role Role, text string) {
+func (d *dialogue) say(role chat.Role, text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
@@ -80,7 +82,7 @@ func (d *dialogue) say(role Role, text string) {
 }
 
 // sayAll gives a model its tool calls as text, since it is offered no tools.
-func (d *dialogue) sayAll(role Role, c Content) {
+func (d *dialogue) sayAll(role chat.Role, c Content) {
 	if c.Parts == nil {
 		d.say(role, c.Text)
 	}
@@ -90,7 +92,7 @@ func (d *dialogue) sayAll(role Role, c Content) {
 		} else {
 			d.say(role, describe(p))
 		}
-		if f := c.Files[p.FileID]; f.Bytes > 0 && role == RoleUser {
+		if f := c.Files[p.FileID]; f.Bytes > 0 && role == chat.RoleUser {
 			d.endText()
 			d.blocks = append(d.blocks, Block{File: &f})
 		}

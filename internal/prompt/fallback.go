@@ -40,7 +40,7 @@ func (p *Prompt) HasRefused() bool {
 func (p *Prompt) KeepsBeingCutOff() bool {
 	n := 0
 	for _, u := range p.History {
-		if u.Refused && u.Kind == CutShort {
+		if u.Refused && u.Kind == chat.KindCutShort {
 			n++
 		}
 	}

@@ -16,35 +16,10 @@ import (
 // so that a run of one-word messages is bounded too.
 const utteranceOverhead = 32
 
-// Role says who is speaking, as chat models name it.
-type Role string
-
-// The roles.
-const (
-	RoleUser      Role = "user"
-	RoleAssistant Role = "assistant"
-)
-
-// Kind marks an utterance that is more than a message or a reply.
-type Kind string
-
-// The kinds. A message or a reply has none.
-const (
-	// CutShort is what an agent said and did in a turn that failed or was stopped.
-	CutShort Kind = "cutShort"
-	// ApprovalRequest and Decision are the two halves of an approval.
-	ApprovalRequest Kind = "approvalRequest"
-	Decision        Kind = "decision"
-	// Note is Parley's word on the tools that ran for a message that was replaced.
-	Note Kind = "note"
-	// Summary stands for all that came before.
-	Summary Kind = "summary"
-)
-
 // An Utterance is one entry of an agent's history. It is never changed once it is shared.
 type Utterance struct {
-	Role Role
-	Kind Kind
+	Role chat.Role
+	Kind chat.UtteranceKind
 	// Agent was spoken to, or spoke.
 	Agent string
 	// Sender is empty for what an agent or Parley said.
@@ -70,10 +45,10 @@ func totalBytes(history []*Utterance) (n int) {
 	return n
 }
 
-// count is how many of the utterances are messages and replies.
+// count is how many of the utterances are messages, replies and posts.
 func count(history []*Utterance) (n int64) {
 	for _, u := range history {
-		if u.Kind == "" {
+		if u.Kind == "" || u.Kind == chat.KindPost {
 			n++
 		}
 	}
@@ -83,7 +58,7 @@ func count(history []*Utterance) (n int64) {
 // newUtterance makes the entry that an event's content has in an agent's history, after the parts of
 // the steps that led to it. It is nil for a turn that was cut short with nothing said or done.
 func newUtterance(e *conversation.Event, own bool, steps Content) *Utterance {
-	u := &Utterance{Role: RoleAssistant, Agent: e.Agent, Seq: e.Seq, SentAt: e.Time, Content: steps.with(readContent(e.Content, own))}
+	u := &Utterance{Role: chat.RoleAssistant, Agent: e.Agent, Seq: e.Seq, SentAt: e.Time, Content: steps.with(readContent(e.Content, own))}
 	switch p := e.Payload.(type) {
 	case *conversation.AgentResponded:
 		u.turn = p.Turn
@@ -91,22 +66,34 @@ func newUtterance(e *conversation.Event, own bool, steps Content) *Utterance {
 		if u.Text == "" && u.Parts == nil {
 			return nil
 		}
-		u.Kind, u.turn, u.Content = CutShort, p.Turn, u.noting(fmt.Sprintf("[This turn was cut short: %s]", p.Reason))
+		u.Kind, u.turn, u.Content = chat.KindCutShort, p.Turn, u.noting(fmt.Sprintf("[This turn was cut short: %s]", p.Reason))
 	case *conversation.TurnSuspended:
-		u.Kind, u.turn, u.Content = ApprovalRequest, p.Turn, u.noting(fmt.Sprintf("[Asked for approval: %q]", p.Approval.Summary))
-	case *conversation.TurnResumed:
-		verdict := "[Denied]"
-		if *p.Approved {
-			verdict = "[Approved]"
+		u.Kind, u.turn = chat.KindApprovalRequest, p.Turn
+		for _, a := range e.Approvals() {
+			u.Content = u.noting(fmt.Sprintf("[Asked for %s: %q]", a.ID, a.Summary))
 		}
-		u.Role, u.Kind, u.Sender, u.Text = RoleUser, Decision, e.Actor.String(), strings.TrimSpace(verdict+" "+u.Text)
+	case *conversation.TurnDecided, *conversation.TurnResumed:
+		u.Role, u.Kind, u.Sender, u.Text = chat.RoleUser, chat.KindDecision, e.Actor.String(), verdict(e.Wire().Payload)
+	case *conversation.AgentPosted:
+		u.Kind = chat.KindPost
 	default:
-		u.Role, u.Sender = RoleUser, e.Actor.String()
+		u.Role, u.Sender = chat.RoleUser, e.Actor.String()
 	}
 	if u.Text == "" && u.Parts != nil {
 		u.Text = u.described()
 	}
 	return u
+}
+
+func verdict(p chat.Payload) string {
+	switch id := p.Approval.ID; {
+	case p.Response != nil:
+		return strings.TrimSpace(fmt.Sprintf("[Approved %s, with the response %s] %s", id, p.Response, p.Readable()))
+	case *p.Approved:
+		return strings.TrimSpace(fmt.Sprintf("[Approved %s] %s", id, p.Readable()))
+	default:
+		return strings.TrimSpace(fmt.Sprintf("[Denied %s] %s", id, p.Readable()))
+	}
 }
 
 // toolsNote says which tools ran for messages that have since been replaced, and how often.

@@ -42,14 +42,14 @@ type Prompt struct {
 	// Summary, if set, stands for what came before History. Unsummarized is what lies between the two.
 	Summary      *Utterance
 	Unsummarized []*Utterance
+	// RewrittenSeq is the log's last erasure or replacement. What was made of an earlier history is then out of date.
+	RewrittenSeq int64
 	// LeftOut is what the agent's backend is known to refuse.
 	LeftOut chat.LeftOut
 
-	// Verdict is set when a suspended turn resumes. The body of its comment is filled in.
-	Verdict *conversation.Verdict
-	// Said is what the agent answered when it asked for that verdict.
-	Said   string
-	Remote chat.Remote
+	// Decisions are set when a suspended turn resumes, in the order that they were asked for.
+	Decisions []chat.Decision
+	Remote    chat.Remote
 }
 
 // A Message is one of the messages that a turn reads.
@@ -70,18 +70,76 @@ func MissingTexts(q *conversation.Queue) (seqs []int64) {
 	if q.Summary.Seq > 0 {
 		seqs = append(seqs, q.Summary.Seq)
 	}
-	for i := range t.Messages {
-		if text := t.Messages[i].Text; text.Body == "" {
-			seqs = append(seqs, text.Seq)
-		}
+	seqs = append(seqs, TextsOf(t.AllMessages())...)
+	if t.Verdicts != nil {
+		seqs = append(seqs, t.SuspendedSeq)
 	}
-	if t.Verdict != nil {
-		seqs = append(seqs, t.SuspendedSeq, t.Verdict.Comment.Seq)
+	for _, v := range t.Verdicts {
+		seqs = append(seqs, v.Comment.Seq)
 	}
 	if t.Continues != nil {
 		seqs = append(seqs, answerSeqs(t.Continues)...)
 	}
 	return seqs
+}
+
+// TextsOf lists the events that hold the contents of messages, where the state has no copy.
+func TextsOf(messages []conversation.Message) (seqs []int64) {
+	for i := range messages {
+		if text := messages[i].Text; text.Body == "" {
+			seqs = append(seqs, text.Seq)
+		}
+	}
+	return seqs
+}
+
+// events are those that were read for a prompt.
+type events []conversation.Event
+
+// at returns the event at seq, or an empty one.
+func (all events) at(seq int64) *conversation.Event {
+	if i := slices.IndexFunc(all, func(e conversation.Event) bool { return e.Seq == seq }); i >= 0 {
+		return &all[i]
+	}
+	return &conversation.Event{}
+}
+
+// Of makes a prompt that has only messages, from the events that [TextsOf] named.
+func Of(messages []conversation.Message, texts []conversation.Event, now time.Time) (p Prompt) {
+	p.Messages = make([]Message, len(messages))
+	for i, m := range messages {
+		said := conversation.Content{Text: m.Text.Body}
+		if said.Text == "" {
+			said = events(texts).at(m.Text.Seq).Content
+		}
+		p.Messages[i] = Message{m.ID, m.Seq, m.Sender.String(), m.SentAt, readContent(said, false), said.Body().Metadata, m.Replaces}
+	}
+	if len(messages) > 0 {
+		p.Content, p.Note = merge(p.Messages, now)
+	}
+	return p
+}
+
+// decisions pairs a turn's verdicts with the requests that they answer.
+func decisions(t *conversation.Turn, texts events) (all []chat.Decision) {
+	suspension := texts.at(t.SuspendedSeq)
+	if suspension.Type != chat.TurnSuspended {
+		return nil
+	}
+	for _, asked := range suspension.Approvals() {
+		for _, v := range t.Verdicts {
+			if decided := texts.at(v.Comment.Seq); v.Approval.ID == asked.ID {
+				all = append(all, chat.Decision{
+					Approval: asked.ID, Summary: asked.Summary, CallID: asked.CallID,
+					Approved: v.Approved, By: v.By.String(), Comment: decided.Readable(), Response: decided.Response(),
+				})
+			}
+		}
+	}
+	if all != nil {
+		all[0].Said = suspension.Readable()
+	}
+	return all
 }
 
 // answerSeqs lists the events that hold what the agent had answered by the time its turn ended.
@@ -94,47 +152,31 @@ func answerSeqs(e *conversation.Ending) []int64 {
 
 // New makes the prompt for a queue's open turn, from the events that [MissingTexts] named. It has no history yet.
 func New(q *conversation.Queue, texts []conversation.Event, r Request) Prompt {
-	content := func(t conversation.Text) conversation.Content {
-		if i := slices.IndexFunc(texts, func(e conversation.Event) bool { return e.Seq == t.Seq }); i >= 0 {
-			return texts[i].Content
-		}
-		return conversation.Content{Text: t.Body}
-	}
-	body := func(t conversation.Text) string { return content(t).Readable() }
-	t := q.Turn
-	newest := t.Messages[len(t.Messages)-1]
-	p := Prompt{
-		Agent: q.Agent, Turn: t.Number, Language: newest.Language, Command: newest.Command, Remote: q.Remote,
-		Messages: make([]Message, len(t.Messages)), Omitted: t.HistoryLength,
-		Seq: t.Seq, NextStep: t.Steps + 1, LeftOut: q.LeftOut,
-	}
-	if p.LeftOut.Backend != r.Backend {
+	t, read := q.Turn, events(texts)
+	messages := t.AllMessages()
+	p, newest := Of(messages, texts, t.StartedAt), messages[len(messages)-1]
+	p.Agent, p.Turn, p.Seq, p.NextStep, p.Omitted = q.Agent, t.Number, t.Seq, t.Steps+1, t.HistoryLength
+	p.Language, p.Command, p.Remote = newest.Language, t.Messages[len(t.Messages)-1].Command, q.Remote
+	if p.LeftOut = q.LeftOut; p.LeftOut.Backend != r.Backend {
 		p.LeftOut = chat.LeftOut{Backend: r.Backend}
 	}
-	for i, m := range t.Messages {
-		said := content(m.Text)
-		p.Messages[i] = Message{m.ID, m.Seq, m.Sender.String(), m.SentAt, readContent(said, false), said.Body().Metadata, m.Replaces}
+	if q.Summary.Seq > 0 && r.HistoryBytes > 0 && read.at(q.Summary.Seq).Text != "" {
+		p.Summary = newSummary(q.Agent, read.at(q.Summary.Seq).Text, q.Summary.ThroughSeq, q.Summary.FirstSeq)
 	}
-	if summary := content(conversation.Text{Seq: q.Summary.Seq}); summary.Text != "" && r.HistoryBytes > 0 {
-		p.Summary = newSummary(q.Agent, summary.Text, q.Summary.ThroughSeq, q.Summary.FirstSeq)
-	}
-	p.Content, p.Note = merge(p.Messages, t.StartedAt)
-
 	if t.Continues != nil {
 		var said []string
 		for _, seq := range answerSeqs(t.Continues) {
-			if text := body(conversation.Text{Seq: seq}); text != "" {
+			if text := read.at(seq).Readable(); text != "" {
 				said = append(said, text)
 			}
 		}
 		p.Continues = t.Continues.Turn
 		p.Content = Content{Text: continuation(t.Continues, p.Text, strings.Join(said, "\n\n"))}.with(p.attachments())
 	}
-	p.limitFileText()
-	if t.Verdict != nil {
-		p.Verdict = new(*t.Verdict)
-		p.Verdict.Comment.Body, p.Said = body(t.Verdict.Comment), body(conversation.Text{Seq: t.SuspendedSeq})
+	if t.Verdicts != nil {
+		p.Decisions = decisions(t, read)
 	}
+	p.limitFileText()
 	return p
 }
 
@@ -166,9 +208,12 @@ func (p *Prompt) HasFiles() bool {
 
 // Bytes is about how much memory the prompt takes, with the text files that a model is sent.
 func (p Prompt) Bytes() int {
-	n := p.Content.Bytes() + len(p.Said) + totalBytes(p.History) + totalBytes(p.Unsummarized)
+	n := p.Content.Bytes() + totalBytes(p.History) + totalBytes(p.Unsummarized)
 	for _, m := range p.Messages {
 		n += m.Bytes() + len(m.Metadata)
+	}
+	for _, d := range p.Decisions {
+		n += len(d.Said) + len(d.Summary) + len(d.Comment) + len(d.Response)
 	}
 	if p.Summary != nil {
 		n += p.Summary.Bytes()

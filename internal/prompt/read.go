@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"maps"
 	"slices"
 
 	"parley.dev/parley/api/chat"
@@ -107,16 +108,19 @@ type replacement struct {
 	id    string
 	event *conversation.Event
 	tools map[string]int
+	// firstStep is the oldest step of the turns that ended in it.
+	firstStep int64
 	// at is where in found the note goes.
 	at int
 }
 
 // keeps reports whether a message that a replaced turn read was sent before the replaced one, and so stays.
-func (r *replacement) keeps(e *conversation.Event, p *conversation.MessagesDelivered, i int) bool {
+func (r *replacement) keeps(e *conversation.Event, i int) bool {
+	ids, texts := e.Read()
 	if e.Seq == r.TurnSeq { // by its place in the turn, since an edit moves a text to a later seq
-		return i < slices.Index(p.MessageIDs, r.id)
+		return i < slices.Index(ids, r.id)
 	}
-	return p.TextSeqs[i] < r.MessageSeq
+	return texts[i] < r.MessageSeq
 }
 
 // A wanted is an event whose content is in the history.
@@ -173,9 +177,23 @@ func (r *reader) noteReplaced() {
 	if was := r.replaced; was != nil && len(was.tools) > 0 && (r.size <= r.reach || was.at < len(r.found)) {
 		e := was.event
 		r.found = slices.Insert(r.found, was.at,
-			&Utterance{Role: RoleUser, Kind: Note, Agent: r.agent, Seq: e.Seq, Place: e.Seq, SentAt: e.Time, Text: toolsNote(was.tools)})
+			&Utterance{Role: chat.RoleUser, Kind: chat.KindNote, Agent: r.agent, Seq: e.Seq, Place: e.Seq, SentAt: e.Time, Text: toolsNote(was.tools)})
 	}
 	r.replaced = nil
+}
+
+// countTools notes those that a replaced step or reply called.
+func (r *replacement) countTools(e *conversation.Event) {
+	var tools []string
+	switch p := e.Payload.(type) {
+	case *conversation.TurnStepped:
+		tools = p.Tools
+	case *conversation.AgentResponded:
+		tools = p.Tools
+	}
+	for _, tool := range tools {
+		r.tools[tool]++
+	}
 }
 
 // visit adds what an event brings into the history. Refused, cancelled and pending messages never enter it.
@@ -186,19 +204,25 @@ func (r *reader) visit(e *conversation.Event, next []wanted) []wanted {
 			next = append(next, wanted{seq, e.Seq, refused})
 		}
 	}
+	read := func(turn int) {
+		_, texts := e.Read()
+		for i, seq := range slices.Backward(texts) {
+			if !hidden || r.replaced.keeps(e, i) {
+				add(seq, turn)
+			}
+		}
+	}
+	if first := e.StepsOf().FirstSeq; hidden && own && first > 0 { // a turn that was steered had taken steps before
+		r.replaced.firstStep = first
+	}
+	if own && (hidden || r.replaced != nil && 0 < r.replaced.firstStep && r.replaced.firstStep <= e.Seq) {
+		r.replaced.countTools(e)
+	}
 	switch p := e.Payload.(type) {
 	case *conversation.MessagesDelivered:
-		for i, seq := range slices.Backward(p.TextSeqs) {
-			if !hidden || r.replaced.keeps(e, p, i) {
-				add(seq, p.Turn)
-			}
-		}
-	case *conversation.TurnStepped:
-		for _, tool := range p.Tools {
-			if hidden && own {
-				r.replaced.tools[tool]++
-			}
-		}
+		read(p.Turn)
+	case *conversation.MessagesTaken:
+		read(p.Turn)
 	case *conversation.AgentError:
 		if own && p.Refused {
 			r.refused[p.Turn] = true
@@ -206,7 +230,7 @@ func (r *reader) visit(e *conversation.Event, next []wanted) []wanted {
 		if !hidden && p.Turn > 0 {
 			add(e.Seq, p.Turn)
 		}
-	case *conversation.AgentResponded, *conversation.TurnSuspended, *conversation.TurnResumed:
+	case *conversation.AgentResponded, *conversation.TurnSuspended, *conversation.TurnDecided, *conversation.TurnResumed, *conversation.AgentPosted:
 		if !hidden {
 			add(e.Seq, -1)
 		}
@@ -253,7 +277,13 @@ func (r *reader) add(e *conversation.Event, w wanted) (err error) {
 
 // steps reads the parts of the agent's steps from first to last, but for their text and reasoning. Of a
 // long turn it reads the newest, as many as its share of the history has room for.
-func (r *reader) steps(first, last int64) (all Content, _ error) {
+func (r *reader) steps(first, last int64) (Content, error) {
+	// found has its parts newest first.
+	found, size := Content{Files: map[string]File{}}, 0
+	inOrder := func() Content {
+		slices.Reverse(found.Parts)
+		return found.attachments()
+	}
 	maxParts := max(2, r.limit/4/(minClip+2*utteranceOverhead))
 	for ; last >= first; last -= firstScan {
 		events, err := r.log.Events(max(first, last-firstScan+1), last)
@@ -266,11 +296,15 @@ func (r *reader) steps(first, last int64) (all Content, _ error) {
 		for ; err == nil && len(seqs) > 0; seqs = seqs[len(events):] {
 			events, err = r.log.Contents(seqs, readBytes)
 			for i := range events {
-				if len(all.Parts) >= maxParts {
-					return Content{Text: "[Earlier steps of this turn are left out]"}.with(all), nil
+				if len(found.Parts) >= maxParts {
+					return Content{Text: "[Earlier steps of this turn are left out]"}.with(inOrder()), nil
 				}
-				if all = readContent(events[i].Content, true).attachments().with(all); all.Bytes() > r.limit {
-					all = all.clipped(r.limit * 3 / 4)
+				step := readContent(events[i].Content, true).attachments()
+				slices.Reverse(step.Parts)
+				maps.Copy(found.Files, step.Files)
+				if found.Parts, size = append(found.Parts, step.Parts...), size+step.Bytes(); size > r.limit {
+					found = found.clipped(r.limit * 3 / 4)
+					size = found.Bytes()
 				}
 			}
 		}
@@ -278,5 +312,5 @@ func (r *reader) steps(first, last int64) (all Content, _ error) {
 			return Content{}, err
 		}
 	}
-	return all, nil
+	return inOrder(), nil
 }

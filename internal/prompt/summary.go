@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/conversation"
 )
 
@@ -46,5 +47,5 @@ func (p Prompt) WithSummary(s *conversation.NewSummary, historyBytes int) Prompt
 }
 
 func newSummary(agent, text string, throughSeq, firstSeq int64) *Utterance {
-	return &Utterance{Role: RoleUser, Kind: Summary, Agent: agent, Seq: throughSeq, Place: firstSeq - 1, Text: text}
+	return &Utterance{Role: chat.RoleUser, Kind: chat.KindSummary, Agent: agent, Seq: throughSeq, Place: firstSeq - 1, Text: text}
 }

@@ -43,7 +43,10 @@ func (p *Prompt) ReadHistory(log Log, kept History, r Request) (History, error) 
 	}
 	*p = p.WithHistory(from(h.utterances, p.LeftOut.Before), s.limit)
 	if r.Summarizes {
-		p.Unsummarized = slices.DeleteFunc(slices.Clone(h.utterances[:len(h.utterances)-len(p.History)]), func(u *Utterance) bool { return u.Refused })
+		// Messages that were read together are summarized together.
+		p.Unsummarized = slices.DeleteFunc(slices.Clone(h.utterances[:len(h.utterances)-len(p.History)]), func(u *Utterance) bool {
+			return u.Refused || len(p.History) > 0 && u.Place == p.History[0].Place
+		})
 	}
 	return h, nil
 }
@@ -94,10 +97,10 @@ func newest(history []*Utterance, bytes int) []*Utterance {
 	return history
 }
 
-// Resumes says where the history goes on after a summary that an agent gave through a seq, or is 0
+// resumes says where the history goes on after a summary that an agent gave through a seq, or is 0
 // if that covers nothing. A message that queued is read after events with higher seqs, so this goes
 // by the order of the history.
-func (p *Prompt) Resumes(throughSeq int64) (place int64) {
+func (p *Prompt) resumes(throughSeq int64) (place int64) {
 	all := slices.Clone(p.History)
 	if p.Summary != nil {
 		all = slices.Insert(all, 0, p.Summary)

@@ -9,6 +9,7 @@ import (
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/access"
+	"parley.dev/parley/internal/callback"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/quota"
 )
@@ -19,10 +20,13 @@ const (
 	Logs     = "logs"
 )
 
+// Backends is the resource under which agents claim turns and report on them.
+const Backends = "backends"
+
 // A Target is what a call is about, in RBAC's terms.
 type Target struct {
 	Namespace, Resource, Name string
-	// Item is the id of a message, a handoff or a file, for the use cases that act on one.
+	// Item is the id of a message, a handoff, a file or a run, for the use cases that act on one.
 	Item string
 }
 
@@ -32,11 +36,15 @@ type Call struct {
 	Target
 	// Authenticate says who is calling. It is asked again for as long as a stream lasts.
 	Authenticate func(context.Context) (*access.Caller, error)
+	// RunToken stands in for a caller, in the use cases of a run.
+	RunToken string
 	// Memory is held from when the caller is known. buffered is its part for an input, a page or an answer.
 	Memory   quota.Hold
 	buffered int
 
+	// caller is nil for a run's call, which has run instead.
 	caller *access.Caller
+	run    callback.Run
 	// epoch is the database's when the call began.
 	epoch int64
 }
@@ -46,7 +54,7 @@ type Call struct {
 func (c *Call) Do[In, Out any](ctx context.Context, u UseCase[In, Out], input func() (In, error)) (*Out, error) {
 	ctx, cancel := context.WithTimeout(ctx, u.Timeout)
 	defer cancel()
-	if err := c.admit(ctx, u.Permission); err != nil {
+	if err := u.admit(c, ctx, u.Permission); err != nil {
 		return nil, err
 	}
 	c.epoch, c.Memory = c.Engine.Epoch(), c.Service.Memory.For(c.tenant())
@@ -90,7 +98,13 @@ func couldBeName(name string) bool {
 	return len(name) <= conversation.MaxNameBytes && len(content.IsPathSegmentName(name)) == 0
 }
 
+// agentsIdentity is whom the calls of a namespace's agents are counted for, where they have only a signature.
+const agentsIdentity = "system:parley:agents"
+
 func (c *Call) tenant() quota.Tenant {
+	if c.caller == nil {
+		return quota.Tenant{Namespace: c.Namespace, Identity: agentsIdentity}
+	}
 	return quota.Tenant{Namespace: c.Namespace, Identity: c.caller.GetName()}
 }
 

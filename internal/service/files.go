@@ -8,7 +8,6 @@ import (
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/engine"
 	"parley.dev/parley/internal/files"
-	"parley.dev/parley/internal/quota"
 )
 
 // A NewFile is an upload whose bytes have yet to be read.
@@ -24,10 +23,14 @@ func (c *Call) upload(ctx context.Context, f NewFile) (*chat.File, error) {
 		return nil, bad
 	}
 	ref, _, err := c.do(ctx, conversation.Upload{})
-	if err == nil {
-		err = c.holdFile(ctx)
-	}
 	if err != nil {
+		return nil, err
+	}
+	return c.saveFile(ctx, ref, f)
+}
+
+func (c *Call) saveFile(ctx context.Context, ref engine.Ref, f NewFile) (*chat.File, error) {
+	if err := c.holdFile(ctx); err != nil {
 		return nil, err
 	}
 	saved, err := c.Files.In(ref).Save(ctx, f.Name, f.MediaType, f.Size, f.Content)
@@ -43,9 +46,8 @@ func (c *Call) download(ctx context.Context, _ None) (*files.Reader, error) {
 }
 
 // DownloadSigned is the one use case whose caller is nobody: the grant's signature stands for a
-// permission. Such reads count as those of one identity in the file's namespace.
+// permission.
 func (c *Call) DownloadSigned(ctx context.Context, g files.Grant) (*files.Reader, error) {
-	const agentsIdentity = "system:parley:agents"
 	ctx, cancel := context.WithTimeout(ctx, workTimeout)
 	defer cancel()
 	if err := c.Files.Verify(ctx, g); err != nil {
@@ -55,7 +57,7 @@ func (c *Call) DownloadSigned(ctx context.Context, g files.Grant) (*files.Reader
 	if _, err := c.Engine.Cached(ctx, ref); err != nil {
 		return nil, err
 	}
-	c.Memory = c.Service.Memory.For(quota.Tenant{Namespace: g.Namespace, Identity: agentsIdentity})
+	c.Memory = c.Service.Memory.For(c.tenant())
 	return c.openFile(ctx, ref, g.FileID)
 }
 

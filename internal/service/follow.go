@@ -132,14 +132,14 @@ func (s *Stream) events(ctx context.Context) (_ []chat.Event, more, ok bool) {
 // before the event that starts its run, nor after the one that ends it.
 func (s *Stream) track(state *conversation.State) {
 	maps.DeleteFunc(s.runs, func(seq int64, r run) bool {
-		if t := state.Turn(r.agent); t.Running() && t.Run == seq {
+		if t := state.Turn(r.agent); t.UnderWay() && t.Run == seq {
 			return false
 		}
 		r.draft.Close()
 		return true
 	})
 	for i := range state.Queues {
-		if t := state.Queues[i].Turn; t.Running() && s.runs[t.Run].draft == nil {
+		if t := state.Queues[i].Turn; t.UnderWay() && s.runs[t.Run].draft == nil {
 			s.runs[t.Run] = run{state.Queues[i].Agent, t.Number, s.call.Drafts.Follow(s.ref, t.Run, s.grown)}
 		}
 	}

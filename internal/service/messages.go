@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 
 	"parley.dev/parley/api/chat"
@@ -15,7 +16,7 @@ func (c *Call) send(ctx context.Context, r chat.SendRequest) (*chat.Receipt, err
 	send := conversation.Send{
 		ID: r.ID, Agent: r.Agent, Sender: c.actor(r.OnBehalfOf),
 		Text: r.Text, Parts: r.Parts, Metadata: r.Metadata,
-		Language: r.Language, Command: r.Command, Interrupt: r.Interrupt, Replaces: r.Replaces,
+		Language: r.Language, Command: r.Command, Interrupt: r.Interrupt, Steer: r.Steer, Replaces: r.Replaces,
 	}
 	if bad := send.Check(); bad != nil {
 		return nil, bad
@@ -36,6 +37,34 @@ func (c *Call) send(ctx context.Context, r chat.SendRequest) (*chat.Receipt, err
 		receipt.Delivery = chat.DeliveryQueued
 	}
 	return receipt, nil
+}
+
+// post is for whoever may claim from the agent's backend.
+func (c *Call) post(ctx context.Context, r chat.PostRequest) (*chat.PostReceipt, error) {
+	post := conversation.Post{ID: cmp.Or(r.ID, chat.NewID()), Agent: r.Agent, Text: r.Text, Parts: r.Parts, Metadata: r.Metadata}
+	if bad := post.Check(); bad != nil {
+		return nil, bad
+	}
+	ref, err := c.logToWrite(ctx, r.Agent)
+	if err != nil {
+		return nil, err
+	}
+	state, err := c.Engine.Cached(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if q := state.Queue(r.Agent); q != nil {
+		claims := c.action(mayClaim)
+		claims.Resource, claims.Name, post.Backend = Backends, q.Settings.Backend, q.Settings.Backend
+		if err := c.require(ctx, claims); err != nil {
+			return nil, err
+		}
+	}
+	d, err := c.Engine.Do(ctx, ref, post)
+	if err != nil {
+		return nil, err
+	}
+	return &chat.PostReceipt{ID: post.ID, Seq: cmp.Or(d.Facts.Message, conversation.FindMessage(d.Events, "")).Seq}, nil
 }
 
 func (c *Call) message(ctx context.Context, _ None) (*chat.Entry, error) {

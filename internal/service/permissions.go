@@ -25,6 +25,7 @@ var (
 	mayDecide         = Permission{"create", "decision"}
 	mayHandOff        = Permission{"create", "handoffs"}
 	mayUpload         = Permission{"create", "files"}
+	mayClaim          = Permission{"create", "claims"}
 	mayPing           = Permission{"create", "heartbeat"}
 	mayErase          = Permission{"create", "erasures"}
 	mayReadLog        = Permission{"get", "log"}

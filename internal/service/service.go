@@ -8,10 +8,12 @@ package service
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/access"
+	"parley.dev/parley/internal/callback"
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
 	"parley.dev/parley/internal/eventlog"
@@ -23,13 +25,14 @@ import (
 
 // Options are what a Service works with.
 type Options struct {
-	Engine *engine.Engine
-	Store  *eventlog.Store
-	Drafts *draft.Hub
-	Files  *files.Store
-	Binder *tenancy.Binder
-	Gate   *access.Gate
-	Find   kube.Finder
+	Engine    *engine.Engine
+	Store     *eventlog.Store
+	Drafts    *draft.Hub
+	Files     *files.Store
+	Callbacks *callback.Issuer
+	Binder    *tenancy.Binder
+	Gate      *access.Gate
+	Find      kube.Finder
 	// Memory is what calls are counted against, and Bulk paces those that are large.
 	Memory *quota.Pool
 	Bulk   *quota.Pacer
@@ -44,10 +47,14 @@ type Options struct {
 type Service struct {
 	Options
 	lookups *quota.Pool
+	// claimedFrom has the UID of each AgentBackend, by its key, since whose creation the namespace's logs have been bound.
+	claimedFrom sync.Map
 }
 
 // New makes a Service.
-func New(o Options) *Service { return &Service{o, quota.NewPool("API server reads", maxLookups)} }
+func New(o Options) *Service {
+	return &Service{Options: o, lookups: quota.NewPool("API server reads", maxLookups)}
+}
 
 // Explain says what a caller is told of an error, without the details of the infrastructure. It is nil for an unexpected one.
 func Explain(err error) *chat.Refusal {

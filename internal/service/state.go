@@ -43,8 +43,10 @@ func (c *Call) state(ctx context.Context, q StateQuery) (*chat.Snapshot, error) 
 	if q.At == nil && c.Resource == Sessions {
 		snapshot.Actions = c.authorize(ctx, o.Actions())
 	}
-	snapshot.Derived.Previews, err = c.previews(ctx, ref, o.State)
-	return snapshot, err
+	if snapshot.Derived.Previews, err = c.previews(ctx, ref, o.State); err != nil {
+		return nil, err
+	}
+	return snapshot, c.showApprovals(ctx, ref, o.State, snapshot)
 }
 
 func (c *Call) previews(ctx context.Context, ref engine.Ref, s *conversation.State) (map[int64]string, error) {

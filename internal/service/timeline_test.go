@@ -29,7 +29,7 @@ func TestTimeline(t *testing.T) {
 	for _, id := range []string{"a", "b", "c"} { // 4 to 9
 		do(conversation.Send{ID: id, Agent: "po", Sender: ana, Text: id})
 	}
-	end(conversation.Outcome{Approval: &chat.Approval{}}) // 10
+	end(conversation.Outcome{Approvals: []chat.ApprovalRequest{{}}}) // 10
 	do(conversation.Resume{Agent: "po", Approval: "approval-10", By: ana})
 	end(conversation.Outcome{Text: "done"})             // 12 and 13
 	end(conversation.Outcome{Reason: chat.AgentFailed}) // 14

@@ -49,11 +49,12 @@ func (c *Call) continueTurn(ctx context.Context, r chat.TurnRequest) (*chat.Turn
 }
 
 func (c *Call) decide(ctx context.Context, r chat.DecisionRequest) (*chat.TurnResult, error) {
-	if r.Approved == nil {
+	if r.Approved == nil && r.Response == nil {
 		return nil, chat.Refuse(chat.Invalid, "approved is required: true or false")
 	}
 	_, state, err := c.do(ctx, conversation.Resume{
-		Agent: r.Agent, Approval: r.Approval, Approved: *r.Approved, Comment: r.Comment, By: c.actor(r.OnBehalfOf),
+		Agent: r.Agent, Approval: r.Approval, Approved: r.Approved == nil || *r.Approved,
+		Comment: r.Comment, Response: r.Response, By: c.actor(r.OnBehalfOf),
 	})
 	if err != nil {
 		return nil, err

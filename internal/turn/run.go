@@ -14,6 +14,7 @@ import (
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/callback"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
@@ -36,11 +37,11 @@ const turnsIdentity = "system:parley"
 // A run is one call to an agent: from a turn's start, resumption or recovery, to the answer. It
 // implements [backend.Run]. It holds no state, and so no texts, while it waits for memory.
 type run struct {
-	runner *Runner
-	ref    engine.Ref
-	id     conversation.RunID
-	agent  string
-	turn   int
+	runner         *Runner
+	ref            engine.Ref
+	id             conversation.RunID
+	agent, backend string
+	turn           int
 	// givenAt is when this runner got the turn, by its own clock.
 	givenAt time.Time
 	cancel  context.CancelCauseFunc
@@ -60,7 +61,7 @@ func (r *Runner) start(change engine.Change, q *conversation.Queue) *run {
 	ctx, cancel := context.WithCancelCause(r.alive)
 	ref := change.Ref
 	u := &run{
-		runner: r, ref: ref, id: conversation.RunID{Seq: q.Turn.Run, Epoch: change.Epoch}, agent: q.Agent, turn: q.Turn.Number,
+		runner: r, ref: ref, id: conversation.RunID{Seq: q.Turn.Run, Epoch: change.Epoch}, agent: q.Agent, backend: q.Settings.Backend, turn: q.Turn.Number,
 		givenAt:     time.Now().Add(min(0, change.State.Time.Sub(r.engine.Now()))),
 		recoverable: q.Turn.Recoverable, cancel: cancel, draft: r.drafts.Open(ref, q.Turn.Run),
 		memory: r.memory.For(quota.Tenant{Namespace: ref.Namespace, Identity: turnsIdentity}),
@@ -104,8 +105,17 @@ func (u *run) Claim(ctx context.Context, r prompt.Request) (prompt.Prompt, error
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return prompt.Prompt{}, err
 	}
+	if state.Turn(u.agent).Detached != nil { // so an earlier attempt did reach the agent
+		return prompt.Prompt{}, backend.ErrDetached
+	}
 	p, err := e.Prompt(ctx, u.ref, state, u.agent, r)
 	return p, cmp.Or(err, e.StillIn(u.id.Epoch))
+}
+
+func (u *run) Callback(ctx context.Context, timeLeft time.Duration) (chat.Callback, time.Time, error) {
+	deadline := u.runner.engine.Now().Add(timeLeft).Truncate(time.Millisecond)
+	c, err := u.runner.callbacks.Issue(ctx, callback.Run{Ref: u.ref, Backend: u.backend, ID: u.id, Deadline: deadline})
+	return c, deadline, err
 }
 
 func (u *run) Delta(text string) { u.draft.Write(text) }

@@ -10,6 +10,7 @@ import (
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/callback"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
@@ -26,13 +27,14 @@ type Backends interface {
 
 // A Runner runs this replica's turns.
 type Runner struct {
-	engine   *engine.Engine
-	leases   *Leases
-	backends Backends
-	drafts   *draft.Hub
-	files    *files.Store
-	memory   *quota.Pool
-	wake     func(ref engine.Ref, after time.Duration)
+	engine    *engine.Engine
+	leases    *Leases
+	backends  Backends
+	drafts    *draft.Hub
+	files     *files.Store
+	callbacks *callback.Issuer
+	memory    *quota.Pool
+	wake      func(ref engine.Ref, after time.Duration)
 
 	// alive outlasts any request, and ends when the runner is stopped.
 	alive context.Context //nolint:containedctx // calls are started by the engine's observer, which has none
@@ -46,9 +48,9 @@ type Runner struct {
 }
 
 // NewRunner makes a runner that acts on every change that the engine sees.
-func NewRunner(e *engine.Engine, leases *Leases, backends Backends, drafts *draft.Hub, stored *files.Store, memory *quota.Pool) *Runner {
+func NewRunner(e *engine.Engine, leases *Leases, backends Backends, drafts *draft.Hub, stored *files.Store, callbacks *callback.Issuer, memory *quota.Pool) *Runner {
 	r := &Runner{
-		engine: e, leases: leases, backends: backends, drafts: drafts, files: stored, memory: memory,
+		engine: e, leases: leases, backends: backends, drafts: drafts, files: stored, callbacks: callbacks, memory: memory,
 		wake:  func(engine.Ref, time.Duration) {},
 		runs:  map[engine.Ref][]*run{},
 		ended: make(chan struct{}, 1),
@@ -137,12 +139,17 @@ func (r *Runner) update(c engine.Change) (stranded bool) {
 		case u.id.Epoch != c.Epoch || t == nil || t.Number != u.turn:
 			u.end(backend.ErrStopped)
 		case !t.Running() || t.Run != u.id.Seq:
+			if t.Detached != nil {
+				u.draft.Detach()
+			}
 			u.end(errTakenOver)
 		case t.StoppedBy != nil:
 			u.cancel(backend.ErrStopped)
 			fallthrough
 		default:
-			u.recoverable = t.Recoverable
+			if u.recoverable = t.Recoverable; t.Detached != nil {
+				u.draft.Detach()
+			}
 			return false
 		}
 		return true

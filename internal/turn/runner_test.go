@@ -13,6 +13,7 @@ import (
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/hack/localstack/postgres"
 	"parley.dev/parley/internal/backend"
+	"parley.dev/parley/internal/callback"
 	"parley.dev/parley/internal/conversation"
 	"parley.dev/parley/internal/draft"
 	"parley.dev/parley/internal/engine"
@@ -68,7 +69,7 @@ func start(url, name string) *replica {
 	store, memory := eventlog.New(eventlog.Options{URL: url}), quota.NewPool("memory", 1<<30)
 	leases := turn.NewLeases(store, name)
 	r := &replica{engine: engine.New(store, name, 1<<20), runs: make(chan served, 10), abandoned: make(chan string, 10)}
-	r.Runner = turn.NewRunner(r.engine, leases, r, draft.NewHub(store, leases.Peers, memory), &files.Store{DB: store}, memory)
+	r.Runner = turn.NewRunner(r.engine, leases, r, draft.NewHub(store, leases.Peers, memory), &files.Store{DB: store}, &callback.Issuer{DB: store}, memory)
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var running errgroup.Group

@@ -1,6 +1,6 @@
 # Seven agents that share one session. Each after the first joins only by an accepted handoff:
 #   ideation → product-owner → architect → dev-lead → ux → staff → infra
-# All of them point at the demo agent of `make dev`. Point them at your own agents: any of the four
+# All of them point at the demo agent of `make dev`. Point them at your own agents: any of the five
 # protocols will do, and they can be mixed.
 apiVersion: v1
 kind: Secret

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/hack/bench/rig"
-	"parley.dev/parley/internal/backend/webhook"
 )
 
 const (
@@ -54,7 +54,7 @@ func (b *bench) startScriptedAgent(ctx context.Context) (*scriptedAgent, error) 
 }
 
 func (a *scriptedAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var turn webhook.Request
+	var turn chat.Prompt
 	if err := json.NewDecoder(r.Body).Decode(&turn); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return

@@ -17,7 +17,6 @@ import (
 	"parley.dev/parley/hack/bench/load"
 	"parley.dev/parley/hack/bench/report"
 	"parley.dev/parley/hack/bench/rig"
-	"parley.dev/parley/internal/backend/webhook"
 )
 
 // steps times a turn of many steps, a turn of ten times as many, and what follows each.
@@ -73,7 +72,7 @@ func converse(ctx context.Context, session *chat.Session, r chat.SendRequest) er
 
 // serveSteps takes as many steps as the turn's text says, each a tool call with its result.
 func serveSteps(w http.ResponseWriter, r *http.Request) {
-	var turn webhook.Request
+	var turn chat.Prompt
 	if err := json.NewDecoder(r.Body).Decode(&turn); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return

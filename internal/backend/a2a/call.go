@@ -146,10 +146,7 @@ func (c *call) conclude(ctx context.Context) error {
 	case sdk.TaskStateCompleted:
 		return nil
 	case sdk.TaskStateInputRequired:
-		c.x.Remote.Task = string(t.id)
-		if asked.decide != nil {
-			c.x.Approval = &chat.Approval{Summary: asked.text}
-		}
+		c.x.Remote.Task, c.x.Approvals = string(t.id), asked.approvals
 		return nil
 	}
 	state := strings.ToLower(strings.TrimPrefix(string(t.status.State), "TASK_STATE_"))

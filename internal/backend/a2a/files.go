@@ -108,7 +108,7 @@ func (s *fileStore) save(ctx context.Context, a *attachment) (chat.File, error) 
 // usableMediaType is the agent's, unless an upload with that would be refused. The bytes decide then.
 func (a *attachment) usableMediaType() string {
 	looksLike := http.DetectContentType(a.raw)
-	if f, r := conversation.NewFile("", a.MediaType, 0); r == nil && conversation.CheckLooks(f, looksLike) == nil {
+	if f, r := conversation.NewFile("", a.MediaType, 0); a.MediaType != "" && r == nil && conversation.CheckLooks(f, looksLike) == nil {
 		return f.MediaType
 	}
 	return looksLike

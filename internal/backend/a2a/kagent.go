@@ -10,7 +10,6 @@ import (
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
 	"parley.dev/parley/api/chat"
-	"parley.dev/parley/internal/conversation"
 )
 
 // A2A has no words for approvals, fragments or usage. These are kagent's and ADK's.
@@ -26,8 +25,9 @@ const (
 // A request is what a task in input-required wants. With neither function it takes plain text.
 type request struct {
 	text string
-	// decide is set for an approval, and puts the verdict in a message.
-	decide func(m *sdk.Message, v *conversation.Verdict)
+	// approvals are what a person is asked, and decide puts their decisions in a message.
+	approvals []chat.ApprovalRequest
+	decide    func(m *sdk.Message, decisions []chat.Decision)
 	// answer is set for questions whose answer has a form of its own.
 	answer func(m *sdk.Message, text string)
 }
@@ -36,6 +36,9 @@ type tool struct {
 	ID   string          `json:"id"`
 	Name string          `json:"name"`
 	Args json.RawMessage `json:"args"`
+	// CallID is that of the tool call, where ID names the request to approve it.
+	CallID string `json:"call_id"`
+	hint   string
 }
 
 type question struct {
@@ -77,12 +80,12 @@ func extensionRequest(m *sdk.Message) (request, bool) {
 		if len(asked.Nested.Tools) > 0 { // a subagent's, which are the ones to decide
 			tools = asked.Nested.Tools
 		}
-		return request{text: summary(asked.Hint, tools), decide: func(m *sdk.Message, v *conversation.Verdict) {
-			approvals := make([]map[string]any, len(tools))
-			for i, t := range tools {
-				approvals[i] = withRejection(map[string]any{"id": t.ID, "approved": v.Approved}, v)
+		return request{approvals: approvals(asked.Hint, tools, true), decide: func(m *sdk.Message, decisions []chat.Decision) {
+			verdicts := make([]map[string]any, len(tools))
+			for i, d := range forEach(tools, decisions) {
+				verdicts[i] = withRejection(map[string]any{"id": tools[i].ID, "approved": d.Approved}, d)
 			}
-			respond(m, map[string]any{"type": "tool_approval_response", "approvals": approvals})
+			respond(m, map[string]any{"type": "tool_approval_response", "approvals": verdicts})
 		}}, true
 	case "ask_user_request":
 		return request{text: questionsText(asked.Questions), answer: func(m *sdk.Message, text string) {
@@ -95,19 +98,25 @@ func extensionRequest(m *sdk.Message) (request, bool) {
 // confirmationRequest reads the encoding that has a data part for each call to confirm.
 func confirmationRequest(m *sdk.Message) (request, bool) {
 	var (
-		hint  string
 		tools []tool
+		// kagent approves any tool that a batch of decisions leaves out, as it would a subagent's, which are in a payload.
+		allKnown = true
 	)
 	for _, part := range m.Parts {
 		var call struct {
 			Name string
 			Args struct {
 				OriginalFunctionCall tool
-				ToolConfirmation     struct{ Hint string }
+				ToolConfirmation     struct {
+					Hint    string
+					Payload map[string]json.RawMessage
+				}
 			}
 		}
 		if part != nil && convert(part.Data(), &call) && call.Name == confirmationCall {
-			hint, tools = cmp.Or(hint, call.Args.ToolConfirmation.Hint), append(tools, call.Args.OriginalFunctionCall)
+			call.Args.OriginalFunctionCall.hint = call.Args.ToolConfirmation.Hint
+			tools = append(tools, call.Args.OriginalFunctionCall)
+			allKnown = allKnown && len(call.Args.ToolConfirmation.Payload) == 0
 		}
 	}
 	respond := func(m *sdk.Message, response map[string]any) {
@@ -120,19 +129,59 @@ func confirmationRequest(m *sdk.Message) (request, bool) {
 			respond(m, map[string]any{decisionKey: "approve", "ask_user_answers": answers(asked.Questions, text)})
 		}}, true
 	}
-	return request{text: summary(hint, tools), decide: func(m *sdk.Message, v *conversation.Verdict) {
-		// Never a batch decision: kagent approves any tool that one leaves out.
-		decision := "reject"
-		if v.Approved {
-			decision = "approve"
+	return request{approvals: approvals("", tools, allKnown), decide: func(m *sdk.Message, decisions []chat.Decision) {
+		if len(decisions) == 1 {
+			respond(m, withRejection(map[string]any{decisionKey: verb(decisions[0])}, decisions[0]))
+			return
 		}
-		respond(m, withRejection(map[string]any{decisionKey: decision}, v))
+		verbs, reasons := map[string]string{}, map[string]string{}
+		for i, d := range forEach(tools, decisions) {
+			if verbs[tools[i].ID] = verb(d); !d.Approved && d.Comment != "" {
+				reasons[tools[i].ID] = d.Comment
+			}
+		}
+		respond(m, map[string]any{decisionKey: "batch", "decisions": verbs, "rejection_reasons": reasons})
 	}}, len(tools) > 0
 }
 
-func withRejection(response map[string]any, v *conversation.Verdict) map[string]any {
-	if !v.Approved && v.Comment.Body != "" {
-		response["rejection_reason"] = v.Comment.Body
+// approvals asks about each tool by itself if they can be told apart, and otherwise about all at once.
+func approvals(hint string, tools []tool, allKnown bool) []chat.ApprovalRequest {
+	each, seen := make([]chat.ApprovalRequest, len(tools)), map[string]bool{"": true}
+	for i, t := range tools {
+		id := cmp.Or(t.CallID, t.ID)
+		allKnown, seen[id] = allKnown && !seen[id], true
+		each[i] = chat.ApprovalRequest{Summary: summary(hint, tools[i:i+1]), CallID: id}
+	}
+	if !allKnown || len(tools) == 0 || len(tools) > chat.MaxApprovals {
+		return []chat.ApprovalRequest{{Summary: summary(hint, tools)}}
+	}
+	return each
+}
+
+// forEach gives each tool its decision. One decision covers them all, and a tool that has none is denied.
+func forEach(tools []tool, decisions []chat.Decision) []chat.Decision {
+	if len(decisions) == 1 {
+		return slices.Repeat(decisions, len(tools))
+	}
+	each := make([]chat.Decision, len(tools))
+	for i, t := range tools {
+		if at := slices.IndexFunc(decisions, func(d chat.Decision) bool { return d.CallID == cmp.Or(t.CallID, t.ID) }); at >= 0 {
+			each[i] = decisions[at]
+		}
+	}
+	return each
+}
+
+func verb(d chat.Decision) string {
+	if d.Approved {
+		return "approve"
+	}
+	return "reject"
+}
+
+func withRejection(response map[string]any, d chat.Decision) map[string]any {
+	if !d.Approved && d.Comment != "" {
+		response["rejection_reason"] = d.Comment
 	}
 	return response
 }
@@ -141,7 +190,7 @@ func withRejection(response map[string]any, v *conversation.Verdict) map[string]
 func summary(hint string, tools []tool) string {
 	names, calls := make([]string, len(tools)), make([]string, len(tools))
 	for i, t := range tools {
-		names[i], calls[i] = t.Name, t.Name+" "+string(t.Args)
+		names[i], calls[i], hint = t.Name, t.Name+" "+string(t.Args), cmp.Or(hint, t.hint)
 	}
 	return strings.TrimSpace("Run " + strings.Join(names, ", ") + "? " + hint + "\n" + strings.Join(calls, "\n"))
 }

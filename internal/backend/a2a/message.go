@@ -15,7 +15,6 @@ import (
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend/exchange"
-	"parley.dev/parley/internal/conversation"
 )
 
 // turnKey is where a message's metadata describes the turn.
@@ -61,11 +60,11 @@ func (c *call) compose(ctx context.Context) (*sdk.Message, error) {
 	}
 	m := newMessage(c.x, p.Remote.Context)
 	switch {
-	case p.Verdict != nil && r.decide == nil:
+	case p.Decisions != nil && r.decide == nil:
 		return nil, errors.New("the agent's task is no longer waiting for this decision")
-	case p.Verdict != nil:
-		m.Parts = sdk.ContentParts{sdk.NewTextPart(verdictText(p.Verdict))}
-		r.decide(m, p.Verdict)
+	case p.Decisions != nil:
+		m.Parts = sdk.ContentParts{sdk.NewTextPart(decisionsText(p.Decisions))}
+		r.decide(m, p.Decisions)
 	case waiting == nil || r.decide != nil: // what someone says must never pass for an approval
 		return m, nil
 	case r.answer != nil:
@@ -85,7 +84,7 @@ func (c *call) waitingTask(ctx context.Context) (*sdk.Task, error) {
 	}
 	t, err := c.read(ctx, id)
 	switch {
-	case errors.Is(err, sdk.ErrTaskNotFound), contextExpired(err) && c.x.Prompt.Verdict == nil:
+	case errors.Is(err, sdk.ErrTaskNotFound), contextExpired(err) && c.x.Prompt.Decisions == nil:
 		return nil, nil
 	case err != nil:
 		return nil, beforeSending("reading the task that asked for input", err)
@@ -176,10 +175,14 @@ func describeTurn(x *exchange.Exchange) turnMetadata {
 	return t
 }
 
-func verdictText(v *conversation.Verdict) string {
-	word := "Denied"
-	if v.Approved {
-		word = "Approved"
+func decisionsText(decisions []chat.Decision) string {
+	lines := make([]string, len(decisions))
+	for i, d := range decisions {
+		word := "Denied"
+		if d.Approved {
+			word = "Approved"
+		}
+		lines[i] = strings.TrimSuffix(word+": "+d.Comment, ": ")
 	}
-	return strings.TrimSuffix(word+": "+v.Comment.Body, ": ")
+	return strings.Join(lines, "\n")
 }

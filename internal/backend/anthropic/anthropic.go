@@ -88,7 +88,7 @@ func (a *Agent) params(x *exchange.Exchange, lines []prompt.Line, cached bool) s
 		if cached && len(lines) > 1 && i >= len(lines)-2 && len(blocks) > 0 {
 			markForCache(blocks[len(blocks)-1])
 		}
-		if line.Role == prompt.RoleUser {
+		if line.Role == chat.RoleUser {
 			params.Messages = append(params.Messages, sdk.NewUserMessage(blocks...))
 		} else {
 			params.Messages = append(params.Messages, sdk.NewAssistantMessage(blocks...))

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/conversation"
@@ -21,6 +22,8 @@ type Reporter interface {
 	Step(ctx context.Context, s conversation.Step) error
 	// RecordRemote stores the agent's own task, so that another runner can recover its answer.
 	RecordRemote(ctx context.Context, r chat.Remote) error
+	// Callback lets the agent report by itself for so long. The deadline is by the log's clock.
+	Callback(ctx context.Context, timeLeft time.Duration) (_ chat.Callback, deadline time.Time, _ error)
 }
 
 // An Exchange is one request to an agent and its reply.
@@ -33,10 +36,14 @@ type Exchange struct {
 	Files Files
 
 	// The protocol sets these as it learns them, also when the call then fails. Usage leaves out that of the steps.
-	Usage    chat.Usage
-	Approval *chat.Approval
-	Remote   *chat.Remote
-	Summary  *conversation.NewSummary
+	Usage     chat.Usage
+	Approvals []chat.ApprovalRequest
+	Remote    *chat.Remote
+	Summary   *conversation.NewSummary
+	// RunToken is the one that the agent was given, which its errors may quote.
+	RunToken string
+	// Accepted is the deadline of an agent that has kept the turn, to report by callback.
+	Accepted time.Time
 	// Abandon ends work that would outlive the connection. It is nil while there is none.
 	Abandon func(ctx context.Context) error
 
@@ -107,5 +114,7 @@ func (x *Exchange) Started() bool { return x.Replied() || x.reasoning.Len() > 0 
 
 // Outcome is what the call has come to so far.
 func (x *Exchange) Outcome() conversation.Outcome {
-	return conversation.Outcome{Body: x.answer, Streamed: x.fragments(), Usage: x.Usage, Approval: x.Approval, Remote: x.Remote, Summary: x.Summary}
+	return conversation.Outcome{
+		Body: x.answer, Streamed: x.fragments(), Usage: x.Usage, Approvals: x.Approvals, Remote: x.Remote, Summary: x.Summary, Accepted: x.Accepted,
+	}
 }

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/openai/openai-go/v4"
 	"github.com/openai/openai-go/v4/option"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/api/v1alpha1"
 	"parley.dev/parley/internal/backend/exchange"
 	"parley.dev/parley/internal/backend/model"
@@ -99,7 +100,7 @@ func (a *Agent) messages(ctx context.Context, x *exchange.Exchange) (messages []
 	}
 	for _, line := range lines {
 		switch {
-		case line.Role != prompt.RoleUser:
+		case line.Role != chat.RoleUser:
 			messages = append(messages, sdk.AssistantMessage(line.String()))
 		case len(line.Blocks) <= 1: // a server for text alone may take only a string
 			messages = append(messages, sdk.UserMessage(line.String()))

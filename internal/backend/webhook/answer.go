@@ -5,16 +5,47 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 
 	"parley.dev/parley/api/chat"
 	"parley.dev/parley/internal/backend/exchange"
 	"parley.dev/parley/internal/conversation"
 )
+
+// answer is the agent's whole answer or, with Delta, Reasoning or Step, one line of a streamed one.
+type answer struct {
+	Delta *string `json:"delta"`
+	// Reasoning, Step and Metadata are ignored in an answer that gives those names to values of other types.
+	Reasoning jsontext.Value `json:"reasoning"`
+	Step      jsontext.Value `json:"step"`
+
+	Text     *string        `json:"text"`
+	Parts    []chat.Part    `json:"parts"`
+	Metadata jsontext.Value `json:"metadata"`
+	// Summary is of any type, since an agent that gave this name to something else must go on working.
+	Summary jsontext.Value `json:"summary"`
+	// Usage takes 12.0 for 12, as many languages write a number.
+	Usage struct {
+		InputTokens  float64 `json:"inputTokens"`
+		OutputTokens float64 `json:"outputTokens"`
+	} `json:"usage"`
+	Approval  *chat.ApprovalRequest  `json:"approval"`
+	Approvals []chat.ApprovalRequest `json:"approvals"`
+	// Error is quoted if there is no Text.
+	Error jsontext.Value `json:"error"`
+}
+
+// summary is an answer's stand-in for older history.
+type summary struct {
+	Text       string  `json:"text"`
+	ThroughSeq float64 `json:"throughSeq"`
+}
 
 func readWhole(body io.Reader, x *exchange.Exchange) error {
 	data, err := io.ReadAll(body)
@@ -57,17 +88,28 @@ func readStream(ctx context.Context, body io.ReadCloser, x *exchange.Exchange) e
 
 // isLast tells the answer from the lines before it. An answer may have a field called reasoning for its own ends.
 func (a *answer) isLast() bool {
-	return a.Delta == nil && a.Step == nil && (a.Reasoning == nil || a.Text != nil || a.Parts != nil || a.Approval != nil)
+	return a.Delta == nil && !a.isStep() && (a.Reasoning.Kind() != '"' || a.answers())
+}
+
+func (a *answer) isStep() bool {
+	kind := a.Step.Kind()
+	return kind == '0' || kind != 0 && kind != 'n' && a.Text == nil
+}
+
+func (a *answer) answers() bool {
+	return a.Text != nil || a.Parts != nil || a.Approval != nil || len(a.Approvals) > 0
 }
 
 // report passes on a line that is not the last.
 func (a *answer) report(ctx context.Context, x *exchange.Exchange) error {
-	if err := cmp.Or(x.Reason(value(a.Reasoning)), x.Stream(value(a.Delta))); err != nil || a.Step == nil {
+	reasoning, _ := jsontext.AppendUnquote(nil, a.Reasoning) // it mends bad UTF-8, and gives nothing for another type
+	if err := cmp.Or(x.Reason(string(reasoning)), x.Stream(value(a.Delta))); err != nil || !a.isStep() {
 		return err
 	}
-	number := int(*a.Step)
-	if number < 1 || float64(number) != *a.Step {
-		return fmt.Errorf("the agent sent step %v; steps count from the request's nextStep", *a.Step)
+	given, _ := strconv.ParseFloat(string(a.Step), 64)
+	number := int(given)
+	if number < 1 || float64(number) != given {
+		return fmt.Errorf("the agent sent step %s; steps count from the request's nextStep", a.Step)
 	}
 	return x.Step(ctx, conversation.Step{Number: number, Body: a.body(), Usage: a.usage()})
 }
@@ -75,7 +117,11 @@ func (a *answer) report(ctx context.Context, x *exchange.Exchange) error {
 func value(optional *string) string { return *cmp.Or(optional, new("")) }
 
 func (a *answer) body() conversation.Body {
-	return conversation.Body{Text: value(a.Text), Parts: a.Parts, Metadata: a.Metadata}
+	b := conversation.Body{Text: value(a.Text), Parts: a.Parts}
+	if a.Metadata.Kind() == '{' {
+		b.Metadata = a.Metadata
+	}
+	return b
 }
 
 func (a *answer) usage() chat.Usage {
@@ -103,17 +149,15 @@ func decode(data []byte) (a answer, err error) {
 }
 
 func (a *answer) settle(x *exchange.Exchange) error {
-	x.Usage = a.usage()
+	given := chat.Answer{Approval: a.Approval, Approvals: a.Approvals}
 	var s summary
 	if a.Summary != nil && json.Unmarshal(a.Summary, &s, lenient) == nil {
-		through := int64(s.ThroughSeq)
-		x.Summary = &conversation.NewSummary{Text: s.Text, ThroughSeq: through, FirstSeq: x.Prompt.Resumes(through)}
+		given.Summary = &chat.Summary{Text: s.Text, ThroughSeq: int64(s.ThroughSeq)}
 	}
-	if a.Approval != nil {
-		x.Approval = &chat.Approval{Summary: a.Approval.Summary}
-	}
+	o := x.Prompt.Outcome(given)
+	x.Usage, x.Summary, x.Approvals = a.usage(), o.Summary, o.Approvals
 	switch {
-	case a.Text != nil || a.Parts != nil || a.Approval != nil:
+	case a.answers():
 		return x.Settle(a.body())
 	case a.Error != nil:
 		return fmt.Errorf(`the answer has no "text", and the error %s`, a.Error)

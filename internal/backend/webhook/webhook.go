@@ -1,5 +1,5 @@
 // Package webhook speaks Parley's own protocol: a turn is posted as JSON, and
-// the answer is one JSON object or a stream of them.
+// the answer is one JSON object, a stream of them, or 202 from an agent that reports by callback.
 package webhook
 
 import (
@@ -68,11 +68,10 @@ func New(transport http.RoundTripper, u *url.URL, key string) (*Agent, error) {
 
 // Send posts the turn and reads the answer.
 func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
-	sign, err := signer(ctx, x)
+	turn, deadline, err := request(ctx, x)
 	if err != nil {
-		return err
+		return &exchange.NotStartedError{Reason: chat.BackendUnavailable, Err: fmt.Errorf("signing the turn's URLs: %w", err)}
 	}
-	turn := newRequest(x, sign)
 	body, err := json.Marshal(turn, lenient)
 	if err != nil {
 		return fmt.Errorf("encoding the turn: %w", err)
@@ -91,26 +90,34 @@ func (a *Agent) Send(ctx context.Context, x *exchange.Exchange) error {
 	}
 	defer resp.Body.Close()
 
+	if resp.StatusCode == http.StatusAccepted {
+		drain(resp.Body)
+		x.Accepted = deadline
+		return nil
+	}
 	if strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), streamType) {
 		return readStream(ctx, resp.Body, x)
 	}
 	return readWhole(resp.Body, x)
 }
 
-// signer makes URLs that outlast the turn. It is nil if there are no files.
-func signer(ctx context.Context, x *exchange.Exchange) (func(fileID string) string, error) {
-	if !x.Prompt.HasFiles() {
-		return nil, nil
+func request(ctx context.Context, x *exchange.Exchange) (turn *chat.Prompt, deadline time.Time, err error) {
+	timeout, _ := ctx.Deadline()
+	timeLeft := max(time.Until(timeout), 0)
+	var sign func(fileID string) string
+	if x.Prompt.HasFiles() {
+		if sign, err = x.Files.Signer(ctx, timeLeft); err != nil {
+			return nil, deadline, err
+		}
 	}
-	deadline, _ := ctx.Deadline()
-	sign, err := x.Files.Signer(ctx, max(time.Until(deadline), 0))
-	if err != nil {
-		return nil, &exchange.NotStartedError{Reason: chat.BackendUnavailable, Err: fmt.Errorf("signing the URLs of files: %w", err)}
-	}
-	return sign, nil
+	turn = x.Prompt.Wire(sign)
+	turn.Namespace, turn.Session, turn.LogID, turn.Epoch = x.Namespace, x.Session, x.LogID, x.Epoch
+	turn.Callback, deadline, err = x.Run.Callback(ctx, timeLeft)
+	x.RunToken = turn.Callback.Token
+	return turn, deadline, err
 }
 
-func (a *Agent) header(r *Request, body []byte) (http.Header, error) {
+func (a *Agent) header(r *chat.Prompt, body []byte) (http.Header, error) {
 	if a.signer == nil {
 		return commonHeader, nil
 	}

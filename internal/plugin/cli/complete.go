@@ -108,8 +108,8 @@ func pendingIDs(s *chat.Snapshot, add func(id, about string)) {
 
 func approvalIDs(s *chat.Snapshot, add func(id, about string)) {
 	for _, q := range s.Queues {
-		if q.Turn.Suspended() {
-			add(q.Turn.Approval.ID, q.Turn.Approval.Summary)
+		for _, a := range openApprovals(q.Turn) {
+			add(a.ID, a.Summary)
 		}
 	}
 }

@@ -137,7 +137,7 @@ const (
 var nextSteps = map[chat.Reason]string{
 	chat.SessionClosed:       "A maintainer can reopen it: parley: reopen SESSION",
 	chat.AgentNotActive:      "See who takes part: parley: queue SESSION",
-	chat.AwaitingApproval:    "Decide with: parley: approve SESSION (or deny)",
+	chat.AwaitingApproval:    "Decide with: parley: approve SESSION [APPROVAL] (or deny)",
 	chat.BudgetExhausted:     "A maintainer can raise the budget: parley: budget SESSION TOKENS",
 	chat.QueueFull:           seeQueue,
 	chat.TurnInProgress:      seeQueue,
@@ -169,6 +169,7 @@ var nextSteps = map[chat.Reason]string{
 	chat.TurnTimeout:         takeItUp,
 	chat.AgentFailed:         takeItUp,
 	chat.RateLimited:         takeItUp,
+	chat.NoWorker:            "Start a worker: parley: work BACKEND -- COMMAND",
 	chat.BackendNotFound:     seeBackend,
 	chat.BackendInvalid:      seeBackend,
 	chat.BackendUnavailable:  seeBackend,

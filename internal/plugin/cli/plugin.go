@@ -83,6 +83,7 @@ func (p *plugin) rootCommand() *cobra.Command {
 			p.stopCommand(), p.continueCommand(), p.decideCommand("approve", true), p.decideCommand("deny", false),
 			p.handoffCommand(), p.acceptCommand(), p.declineCommand(), p.holdCommand(), p.releaseCommand(),
 		}},
+		{"Be an agent", []*cobra.Command{p.workCommand(), p.postCommand()}},
 		{"Sessions", []*cobra.Command{p.newCommand(), p.budgetCommand(), p.closeCommand(), p.reopenCommand()}},
 		{"Read", []*cobra.Command{p.transcriptCommand(), p.filesCommand(), p.logCommand(), p.replayCommand(), p.exportCommand()}},
 		{"Administer", []*cobra.Command{p.eraseCommand(), p.retainedCommand(), p.purgeCommand(), p.adoptLogsCommand()}},

@@ -40,17 +40,13 @@ func printState(w io.Writer, s *chat.Snapshot, now time.Time) {
 
 	agents := table{{"AGENT", "PENDING", "DOING"}}
 	pending := table{{"AGENT", "#", "MESSAGE", "SENDER", "AGE", "TEXT"}}
-	approvals := table{{"AGENT", "APPROVAL", "ASKS"}}
 	handoffs := table{{"HANDOFF", "FROM", "TO", "SUMMARY"}}
 	for i := range s.Queues {
 		q := &s.Queues[i]
 		agents.add(q.Agent, wording.Backlog(q), wording.Activity(q))
 		for at, m := range q.Pending {
-			pending.add(q.Agent, fmt.Sprint(at+1), m.ID, m.Sender.String(), age(m.SentAt, now),
+			pending.add(q.Agent, fmt.Sprint(at+1)+wording.Steering(m.Steer), m.ID, m.Sender.String(), age(m.SentAt, now),
 				wording.Excerpt(s.Derived.Previews[m.Text.Seq], textWidth))
-		}
-		if q.Turn.Suspended() {
-			approvals.add(q.Agent, q.Turn.Approval.ID, q.Turn.Approval.Summary)
 		}
 	}
 	for _, h := range s.Offers() {
@@ -62,10 +58,16 @@ func printState(w io.Writer, s *chat.Snapshot, now time.Time) {
 			superseded.add(h.ID, h.From, h.To, wording.Successor(h.Successor))
 		}
 	}
-	for _, t := range []table{agents, pending, approvals, handoffs, superseded} {
+	for _, t := range []table{agents, pending, handoffs, superseded} {
 		if len(t) > 1 {
 			fmt.Fprintln(w)
 			t.print(w)
+		}
+	}
+	for i := range s.Queues {
+		if q := &s.Queues[i]; q.Turn.Suspended() {
+			fmt.Fprintln(w)
+			printApprovals(w, q.Agent, q.Turn.Approvals)
 		}
 	}
 }

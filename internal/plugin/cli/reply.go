@@ -113,17 +113,20 @@ func (r *replyPrinter) take(ctx context.Context, e *chat.Event) (done bool, err 
 		if p.Reason != "" {
 			r.waitFor(string(p.Reason))
 		}
+	case chat.TurnDetached:
+		if holder := wording.Holder(p.Detached); holder != "" {
+			r.waitFor(holder)
+		}
 	case chat.TurnSuspended:
 		if err := r.printEnd(p); err != nil {
 			return false, err
 		}
 		r.printed, r.text, r.held = nil, overlap{}, false
-		undecided := func(s *chat.State) bool {
-			t := s.Turn(r.agent)
-			return t.Suspended() && t.Approval.ID == p.Approval.ID
+		open, err := stillOpen(ctx, r.session, r.agent, wording.Asked(p))
+		if err != nil || len(open) == 0 {
+			return false, err
 		}
-		return r.stillSo(ctx, undecided,
-			&outcome{exitSuspended, chat.AwaitingApproval, fmt.Sprintf("%s asks, as %s: %s", r.agent, p.Approval.ID, p.Approval.Summary)})
+		return true, r.awaitingDecision(r.agent, open)
 	}
 	return false, nil
 }

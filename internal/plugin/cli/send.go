@@ -45,7 +45,8 @@ func (p *plugin) sendCommand() *cobra.Command {
 	cmd.Example = `  kubectl parley send demo "Draft the story" --wait
   git diff | kubectl parley send demo --agent reviewer
   kubectl parley send demo "What is wrong here?" --attach shot.png --attach app.log
-  kubectl parley send demo --interrupt "Stop, wrong branch"`
+  kubectl parley send demo --interrupt "Stop, wrong branch"
+  kubectl parley send demo --steer "Use the other branch"`
 	p.addAgentFlag(cmd, &request.Agent)
 	text.addFlag(cmd)
 	wait.addFlags(cmd)
@@ -54,6 +55,7 @@ func (p *plugin) sendCommand() *cobra.Command {
 	f.Var((*jsonObject)(&request.Metadata), "metadata", "A JSON object that agents get and models do not")
 	f.StringVar(&request.Replaces, "replaces", "", "Take back your delivered message with this `id`, and all that followed it")
 	f.BoolVar(&request.Interrupt, "interrupt", false, "Stop the open turn, so that this is read at once")
+	f.BoolVar(&request.Steer, "steer", false, "Let the open turn take this; if that ends first, it is delivered as usual")
 	f.StringVar(&request.Command, "command", "", "Send it as the command of this `name`, which runs now or is refused")
 	f.StringVar(&request.ID, "id", "", "The message's id; sending the same one again repeats nothing")
 	f.StringVar(&request.Language, "language", "", "The language `tag` of the text, such as pt-BR")

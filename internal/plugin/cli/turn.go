@@ -3,12 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"parley.dev/parley/api/chat"
-	"parley.dev/parley/internal/plugin/wording"
 )
 
 func (p *plugin) stopCommand() *cobra.Command {
@@ -58,48 +56,4 @@ func (p *plugin) continueCommand() *cobra.Command {
 	p.addAgentFlag(cmd, &agent)
 	wait.addFlags(cmd)
 	return cmd
-}
-
-func (p *plugin) decideCommand(verb string, approved bool) *cobra.Command {
-	var (
-		request = chat.DecisionRequest{Approved: &approved}
-		wait    waiting
-	)
-	short := strings.ToUpper(verb[:1]) + verb[1:] + " what a suspended turn asks for, and resume it"
-	cmd := p.stateCommand(verb+" SESSION [APPROVAL]", short, func(ctx context.Context, session *chat.Session, state *chat.Snapshot, args []string) (err error) {
-		if request.Agent, request.Approval, err = approvalMeant(state, request.Agent, optional(args, 1)); err != nil {
-			return err
-		}
-		result, err := session.Decide(ctx, request)
-		if err != nil {
-			return err
-		}
-		if wait.asked {
-			return p.streamReply(ctx, session, wait, chat.Awaited{Agent: result.Agent, Turn: result.Turn, After: state.Seq, Epoch: &state.Epoch})
-		}
-		return p.report(result, "%s %s; turn %d of %s resumed", request.Approval, wording.Verdict(approved), result.Turn, result.Agent)
-	})
-	cmd.Long = short + ".\n\nName the APPROVAL that you read, and a newer one cannot be decided by mistake."
-	cmd.ValidArgsFunction = p.completeArguments(p.sessionNames, p.inState(approvalIDs))
-	p.addAgentFlag(cmd, &request.Agent)
-	cmd.Flags().StringVarP(&request.Comment, "comment", "m", "", "A comment for the agent")
-	wait.addFlags(cmd)
-	return cmd
-}
-
-// approvalMeant fills in whichever of the agent and the approval was left out.
-func approvalMeant(s *chat.Snapshot, named, id string) (agent, approval string, _ error) {
-	asks := func(q *chat.Queue) bool { return q.Turn.Suspended() && (id == "" || q.Turn.Approval.ID == id) }
-	none := chat.Refuse(chat.ApprovalNotPending, "%s is not waiting for %s",
-		cmp.Or(named, "the session"), cmp.Or(id, "a decision"))
-	q, err := meant(s, named, asks, none)
-	switch {
-	case err != nil:
-		return "", "", err
-	case id != "":
-		return q.Agent, id, nil
-	case !asks(q):
-		return "", "", none
-	}
-	return q.Agent, q.Turn.Approval.ID, nil
 }

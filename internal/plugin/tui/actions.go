@@ -43,13 +43,12 @@ func (m *model) actions() (list []action) {
 	offer(editing && earlier >= 0 && untouched, "up", "earlier", func() tea.Cmd { return m.edit(own[earlier]) })
 	if !editing && !m.choosing {
 		sendable := m.Permissions.Can.Send && (!blank || len(m.attachments) > 0)
-		decidable := q.Turn.Suspended() && allowed(chat.ActionDecide, q.Turn.Approval.ID)
-		offer(decidable, "ctrl+y", "approve", func() tea.Cmd { return m.decide(q, true) })
-		offer(decidable, "ctrl+n", "deny", func() tea.Cmd { return m.decide(q, false) })
+		list = append(list, m.decisions(q)...)
 		offer(handoff != nil && allowed(chat.ActionAccept, handoff.ID), "ctrl+y", "accept", func() tea.Cmd { return m.accept(handoff.ID) })
 		offer(handoff != nil && allowed(chat.ActionDecline, handoff.ID), "ctrl+n", "decline", func() tea.Cmd { return m.decline(handoff.ID) })
-		offer(sendable, "enter", "send", func() tea.Cmd { return m.submit(false) })
-		offer(sendable && q.Turn != nil, "ctrl+o", "interrupt", func() tea.Cmd { return m.submit(true) })
+		offer(sendable, "enter", "send", func() tea.Cmd { return m.submit(chat.SendRequest{}) })
+		offer(sendable && q.Turn != nil, "ctrl+o", "interrupt", func() tea.Cmd { return m.submit(chat.SendRequest{Interrupt: true}) })
+		offer(sendable && q.Turn != nil, "ctrl+s", "steer", func() tea.Cmd { return m.submit(chat.SendRequest{Steer: true}) })
 		offer(allowed(chat.ActionStop, q.Agent), "esc", "stop", func() tea.Cmd { return m.onTurn(m.Session.Stop, q) })
 		offer(allowed(chat.ActionContinue, q.Agent), "ctrl+r", "continue", func() tea.Cmd { return m.onTurn(m.Session.Continue, q) })
 		offer(blank && len(own) > 0 && allowed(chat.ActionEdit, own[len(own)-1]), "up", "edit", func() tea.Cmd { return m.edit(own[len(own)-1]) })
@@ -157,11 +156,6 @@ func (m *model) cancel(id string) tea.Cmd {
 func (m *model) onTurn(call func(context.Context, chat.TurnRequest) (*chat.TurnResult, error), q *chat.Queue) tea.Cmd {
 	request := chat.TurnRequest{Agent: q.Agent, Turn: q.Turns}
 	return ask(m, func(ctx context.Context) (*chat.TurnResult, error) { return call(ctx, request) }, nil)
-}
-
-func (m *model) decide(q *chat.Queue, approved bool) tea.Cmd {
-	request := chat.DecisionRequest{Agent: q.Agent, Approval: q.Turn.Approval.ID, Approved: &approved}
-	return ask(m, func(ctx context.Context) (*chat.TurnResult, error) { return m.Session.Decide(ctx, request) }, nil)
 }
 
 func (m *model) accept(id string) tea.Cmd {

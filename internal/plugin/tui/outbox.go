@@ -32,8 +32,9 @@ func (o outgoing) send(ctx context.Context, session *chat.Session) error {
 	return err
 }
 
-func (m *model) submit(interrupt bool) tea.Cmd {
-	request := chat.SendRequest{Agent: m.Agent, Text: m.input.Value(), ID: chat.NewID(), Interrupt: interrupt}
+// submit sends the input, in a request that says only whether it interrupts or steers.
+func (m *model) submit(request chat.SendRequest) tea.Cmd {
+	request.Agent, request.Text, request.ID = m.Agent, m.input.Value(), chat.NewID()
 	m.outbox, m.attachments = append(m.outbox, outgoing{request, m.attachments}), nil
 	m.input.Reset()
 	if m.top = atEnd; len(m.outbox) > 1 {

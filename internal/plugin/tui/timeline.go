@@ -129,7 +129,13 @@ func (t *timeline) lines(width int) (lines []string) {
 		lines = append(lines, b.lines...)
 	}
 	for i := range t.state.Queues {
-		if q := &t.state.Queues[i]; q.Turn != nil && !q.Turn.Suspended() {
+		switch q := &t.state.Queues[i]; {
+		case q.Turn.Suspended():
+			// The suspension's own entry says all that there is to a lone summary.
+			if a := q.Turn.Approval; a.Tool != nil || a.ResponseSchema != nil || len(q.Turn.Approvals) > 1 {
+				lines = append(lines, layOut(wording.Approval(q.Agent, a), width)...)
+			}
+		case q.Turn != nil:
 			lines = append(lines, layOut(t.drafted(q), width)...)
 		}
 	}

@@ -173,7 +173,7 @@ func (m *model) panel() []string {
 	}
 	lines := slices.Concat([]string{faint.Render(status)}, m.queueLines(q))
 	if q.Turn.Suspended() {
-		lines = append(lines, tones[wording.Question].Render("Approve? ")+wording.Excerpt(q.Turn.Approval.Summary, m.width))
+		lines = append(lines, m.decisionLine(q.Turn))
 	} else if h := m.offer(); h != nil {
 		lines = append(lines, tones[wording.Question].Render("Accept the work of "+h.From+"?"))
 	}
@@ -193,7 +193,7 @@ func (m *model) panel() []string {
 func (m *model) queueLines(q *chat.Queue) (lines []string) {
 	edited := len(q.Pending) + len(m.outbox)
 	for i, message := range q.Pending {
-		label := faint.Render(fmt.Sprintf("%3d %s", i+1, inert.Line(message.Sender.String())))
+		label := faint.Render(fmt.Sprintf("%3d%s %s", i+1, wording.Steering(message.Steer), inert.Line(message.Sender.String())))
 		if message.ID == m.editing {
 			label, edited = chosen.Render(fmt.Sprintf("%3d editing", i+1)), i
 		}

@@ -51,6 +51,13 @@ func entry(e *chat.Entry) Passage {
 		if n := len(p.MessageIDs); n > 1 {
 			return aside("%s read %d messages as turn %d", e.Agent, n, p.Turn)
 		}
+	case chat.MessagesTaken:
+		if n := len(p.MessageIDs); n > 1 {
+			return aside("%s took %d messages into turn %d", e.Agent, n, p.Turn)
+		}
+		return aside("%s took a message into turn %d", e.Agent, p.Turn)
+	case chat.AgentPosted:
+		return Passage{Tone: Agent, Heading: e.Agent, Note: "posted by " + e.Actor.String()}
 	case chat.TurnStepped:
 		return Passage{Tone: Agent, Heading: e.Agent, Note: join(turn(p.Turn), numbered("step", p.Step), tokens(p.Usage))}
 	case chat.AgentResponded:
@@ -58,8 +65,8 @@ func entry(e *chat.Entry) Passage {
 	case chat.AgentError:
 		return Passage{Tone: Trouble, Heading: e.Agent, Note: join(turn(p.Turn), why(p.Reason, p.Message))}
 	case chat.TurnSuspended:
-		return Passage{Tone: Question, Heading: e.Agent + " asks for approval", Note: join(turn(p.Turn), p.Approval.ID)}
-	case chat.TurnResumed:
+		return suspension(e)
+	case chat.TurnDecided, chat.TurnResumed:
 		return aside("%s %s %s of %s", e.Actor, Verdict(*p.Approved), p.Approval.ID, e.Agent)
 	case chat.HandoffOffered:
 		return aside("%s offered the work of %s to %s as %s", e.Actor, p.From, p.To, p.Handoff)
@@ -83,7 +90,8 @@ func entry(e *chat.Entry) Passage {
 
 func message(e *chat.Entry) Passage {
 	p := Passage{Tone: Person, Heading: e.Actor.String() + " → " + e.Agent}
-	p.Note = join(labelled("command", e.Payload.Command), labelled("replaces", e.Payload.Replaces), when(e.Fate.EditSeq > 0, "edited"), Fate(*e.Fate))
+	p.Note = join(labelled("command", e.Payload.Command), labelled("replaces", e.Payload.Replaces), when(e.Payload.Steer, "steers"),
+		when(e.Fate.EditSeq > 0, "edited"), Fate(*e.Fate))
 	if e.Fate.Phase == chat.Refused {
 		p.Tone = Trouble
 	}

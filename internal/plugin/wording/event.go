@@ -19,15 +19,15 @@ func Event(e *chat.Event) string {
 	parts := []string{
 		p.MessageID, p.Handoff, turn(p.Turn), numbered("step", p.Step), strings.Join(p.MessageIDs, " "),
 		numbered("continues turn", p.Continues), numbered("position", p.Position), numbered("interval", p.Interval),
-		labelled("command", p.Command), when(p.Interrupt, "interrupts"), when(p.Refused, "refused"),
+		labelled("command", p.Command), when(p.Interrupt, "interrupts"), when(p.Steer, "steers"), when(p.Refused, "refused"), Holder(p.Detached),
 		labelled("replaces", p.Replaces), labelled("by", Successor(p.Successor)), numbered("stands for the history through seq", p.ThroughSeq),
 		labelled("from", p.From), labelled("to", p.To), string(p.TerminationReason), why(p.Reason, p.Message), tokens(p.Usage),
 	}
-	if p.Approval != nil {
-		parts = append(parts, p.Approval.ID, Excerpt(p.Approval.Summary, textWidth))
+	for _, a := range Asked(p) {
+		parts = append(parts, a.ID, Excerpt(a.Summary, textWidth))
 	}
 	if p.Approved != nil {
-		parts = append(parts, Verdict(*p.Approved))
+		parts = append(parts, Verdict(*p.Approved), labelled("response", Excerpt(value(p.Response), textWidth)))
 	}
 	if q := p.Queue; q != nil {
 		parts = append(parts, labelled("backend", q.Backend), numbered("maxPending", q.MaxPending), when(q.Hold, "held"))

@@ -81,8 +81,11 @@ func (n *Narrator) body(e *chat.Entry) (body []Paragraph) {
 	if p.Metadata != nil {
 		body = append(body, line(Attached, "metadata", value(p.Metadata)))
 	}
-	if e.Type == chat.TurnSuspended && p.Approval.Summary != "" {
-		body = append(body, prose(Said, "Asks: "+p.Approval.Summary))
+	if p.Response != nil {
+		body = append(body, line(Attached, "response", value(p.Response)))
+	}
+	if e.Type == chat.TurnSuspended {
+		body = append(body, tools.requests(Asked(p))...)
 	}
 	return slices.DeleteFunc(body, func(p Paragraph) bool { return p.Text == "" })
 }

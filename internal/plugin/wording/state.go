@@ -26,13 +26,16 @@ func Activity(q *chat.Queue) string {
 func activity(q *chat.Queue) string {
 	switch q.Activity {
 	case chat.Working:
-		return join(turn(q.Turn.Number)+" running", numbered("step", q.Turn.Steps))
+		return join(turn(q.Turn.Number)+" running", numbered("step", q.Turn.Steps), Holder(q.Turn.Detached))
 	case chat.Waiting:
 		return fmt.Sprintf("%s waiting (%s)", turn(q.Turn.Number), q.Turn.Waiting.Reason)
 	case chat.Stopping:
 		return turn(q.Turn.Number) + " stopping"
 	case chat.Suspended:
-		return turn(q.Turn.Number) + " awaits approval"
+		if n := len(q.Turn.Approvals); n > 1 {
+			return fmt.Sprintf("%s awaits %d decisions", turn(q.Turn.Number), n)
+		}
+		return turn(q.Turn.Number) + " awaits " + cmp.Or(when(q.Turn.Suspended() && q.Turn.Approval.Question, "an answer"), "approval")
 	case chat.Unactivated:
 		return "awaits a handoff"
 	case chat.Removed:
@@ -43,6 +46,17 @@ func activity(q *chat.Queue) string {
 	}
 	return "idle"
 }
+
+// Holder says who has a run that has left Parley. It is empty for nil.
+func Holder(d *chat.Detached) string {
+	if d == nil {
+		return ""
+	}
+	return inert.Line(cmp.Or(labelled("claimed by", d.Worker), "reporting by callback"))
+}
+
+// Steering is what follows the position of a pending message that the open turn may take.
+func Steering(steer bool) string { return when(steer, " (steers)") }
 
 // Backlog says how full a queue is, as in "2 of 10".
 func Backlog(q *chat.Queue) string {

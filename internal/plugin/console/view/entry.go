@@ -61,7 +61,7 @@ func (v Viewer) Entry(e chat.Entry) Entry {
 	switch e.Type {
 	case chat.TurnStepped:
 		shown.Payload.Text = "" // the reply has it
-	case chat.AgentResponded, chat.AgentError, chat.TurnSuspended:
+	case chat.AgentResponded, chat.AgentError, chat.TurnSuspended, chat.AgentPosted:
 		shown.HTML = Markdown(e.Payload.Text)
 	case chat.MessageSent:
 		shown.Changeable = e.Fate.Phase == chat.Queued && v.Action(chat.ActionCancel, e.Payload.MessageID).Allowed

@@ -61,9 +61,7 @@ func NewOverview(
 		q := &queues[i]
 		if row := rows[q.Spec.Session]; row != nil {
 			row.Agents = slices.Compact(append(row.Agents, q.Spec.Agent))
-			if q.Status.Approval != nil {
-				row.Approvals++
-			}
+			row.Approvals += len(q.Status.Approvals)
 		}
 	}
 
@@ -85,7 +83,7 @@ func (v Viewer) row() Row {
 			row.Agents = append(row.Agents, q.Agent)
 		}
 		if q.Turn.Suspended() {
-			row.Approvals++
+			row.Approvals += len(q.Turn.Approvals)
 		}
 	}
 	slices.Sort(row.Agents)
@@ -99,6 +97,8 @@ func backend(b *v1alpha1.AgentBackend) Backend {
 		shown.Protocol, shown.Model = "OpenAI", spec.OpenAI.Model
 	case spec.Anthropic != nil:
 		shown.Protocol, shown.Model = "Anthropic", spec.Anthropic.Model
+	case spec.Worker != nil:
+		shown.Protocol = "Worker"
 	case spec.A2A != nil:
 		shown.Protocol = "A2A"
 	}

@@ -24,11 +24,14 @@ type Queue struct {
 
 // A Turn is an open turn.
 type Turn struct {
-	Number   int            `json:"number"`
-	Run      int64          `json:"run"`
-	Reading  []Entry        `json:"reading"`
-	Waiting  *chat.Refusal  `json:"waiting,omitempty"`
+	Number  int           `json:"number"`
+	Run     int64         `json:"run"`
+	Reading []Entry       `json:"reading"`
+	Waiting *chat.Refusal `json:"waiting,omitempty"`
+	// Approval is the first request that the turn waits for. The next is shown once it is decided.
 	Approval *chat.Approval `json:"approval,omitempty"`
+	// Call is the tool call that Approval is about, as text, because the page would round large numbers.
+	Call string `json:"call,omitempty"`
 }
 
 func (v Viewer) queue(q *chat.Queue) Queue {
@@ -42,7 +45,10 @@ func (v Viewer) queue(q *chat.Queue) Queue {
 	}
 	var approval chat.Approval
 	if t := q.Turn; t != nil {
-		shown.Turn, approval = &Turn{t.Number, t.Run, v.entries(q.Agent, t.Reading()), t.Waiting, t.Approval}, *cmp.Or(t.Approval, &approval)
+		shown.Turn, approval = &Turn{t.Number, t.Run, v.entries(q.Agent, t.Reading()), t.Waiting, t.Approval, ""}, *cmp.Or(t.Approval, &approval)
+		if tool := approval.Tool; tool != nil {
+			shown.Turn.Call = tool.Name + " " + string(tool.Input)
+		}
 	}
 	shown.Can = map[string]Control{
 		"send":   v.control(chat.ActionSend, q.Agent, "send messages"),

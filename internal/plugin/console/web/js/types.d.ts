@@ -131,11 +131,13 @@ interface Turn {
   reading: Entry[];
   waiting?: Problem;
   approval?: Approval;
+  call?: string;
 }
 
 interface Approval {
   id: string;
   summary?: string;
+  question?: boolean;
 }
 
 interface Offer {
@@ -175,6 +177,7 @@ interface Payload {
   continues?: number;
   usage?: Usage;
   approval?: Approval;
+  approvals?: Approval[];
   approved?: boolean;
   reason?: string;
   message?: string;

@@ -79,6 +79,7 @@ export function spoken({ type, agent, actor, payload, attachments = [] }) {
   switch (type) {
     case "chat.message": return `${who(actor)} to ${agent}: ${said}`;
     case "agent.response": return `${agent} replied: ${said}`;
+    case "agent.posted": return `${agent} posted: ${said}`;
     case "agent.error": return `${agent}: ${payload.message}`;
     case "turn.suspended": return `${agent} asks for approval: ${excerpt(payload.approval?.summary ?? "")}`;
     case "handoff.offered": return `${payload.from}'s work is offered to ${payload.to}.`;

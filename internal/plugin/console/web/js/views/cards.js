@@ -16,7 +16,7 @@ export function cards(visit, session) {
   return h("div.cards", {},
     session.closure && closure(visit, session, session.closure),
     !session.closure && session.tokens.spent && budgetSpent(visit, session),
-    session.queues.map((queue) => queue.turn?.approval && approval(visit, queue, queue.turn.approval)),
+    session.queues.map((queue) => queue.turn?.approval && approval(visit, queue, queue.turn.approval, queue.turn.call)),
     session.offers.map((offer) => handoff(visit, offer)));
 }
 
@@ -64,15 +64,18 @@ function budgetSpent(visit, { tokens, can }) {
  * @param {Visit} visit
  * @param {Queue} queue
  * @param {Approval} approval
+ * @param {string} [call] The tool call that it is about.
  */
-function approval(visit, { agent, can }, { id, summary }) {
+function approval(visit, { agent, can }, { id, summary, question }, call) {
   /** @param {boolean} approved */
   const decide = (approved) => visit.ask("POST", "decision", { agent, approval: id, approved, comment: visit.comments.get(id) });
-  return card({ key: id, tone: "warn approval", symbol: "shield", title: `${agent} asks for approval` },
+  return card({ key: id, tone: "warn approval", symbol: "shield", title: `${agent} asks ${question ? "a question" : "for approval"}` },
     h("p.summary", { dir: "auto" }, inOrder(summary)),
+    call && h("p.summary", {}, h("code", {}, inOrder(call))),
+    question && h("p.hint", {}, "Answer it with ", h("code", {}, `kubectl parley approve SESSION ${id} --response ANSWER`), "."),
     guarded(can.decide, `why-not-${id}`, (props) => [
-      button("Approve", () => decide(true), { class: "primary", ...props }),
-      button("Deny", () => decide(false), props),
+      !question && button("Approve", () => decide(true), { class: "primary", ...props }),
+      button(question ? "Decline" : "Deny", () => decide(false), props),
       can.decide.allowed && h("input.input", {
         placeholder: "Comment (optional)", "aria-label": "Comment", value: visit.comments.get(id) ?? "",
         oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => visit.comments.set(id, target.value),

@@ -30,6 +30,12 @@ export function marker(entry, messages) {
       return ids.length > 1 && line("aside", "merge", `${agent} read ${count(ids.length, "message")} together in turn ${p.turn}`,
         h("ol.read", {}, ids.map((id) => h("li", {}, quote(messages.get(id))))));
     }
+    case "chat.message_taken": {
+      const ids = p.messageIds ?? [];
+      return line("aside", "merge", `${agent} took ${count(ids.length, "message")} into turn ${p.turn}`,
+        h("ol.read", {}, ids.map((id) => h("li", {}, quote(messages.get(id))))));
+    }
+    case "turn.decided":
     case "turn.resumed":
       return line("aside", p.approved ? "check" : "close", [by, ` ${p.approved ? "approved" : "denied"} ${agent}'s request`],
         p.text && h("blockquote", { dir: "auto" }, p.text));

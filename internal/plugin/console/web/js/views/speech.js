@@ -62,20 +62,21 @@ function fateNote(agent, { phase, position, turn, reason, message: why }) {
 }
 
 /**
- * The end of a call to an agent: an answer, a request for approval, or a failure. Also a step with attachments.
+ * The end of a call to an agent: an answer, a request for approval, or a failure. Also a post, or a step with attachments.
  * @param {Visit} visit
  * @param {Session} session
  * @param {Entry} entry
  */
 export function reply(visit, session, entry) {
-  const { seq, agent, html, payload: { turn, usage, erased: gone, reason, message: why, approval } } = entry;
+  const { seq, agent, html, payload: { turn, usage, erased: gone, reason, message: why, approval, approvals } } = entry;
   const continuable = session.queues.some((q) => q.agent === agent && q.continuable === turn);
   return agentSpeech(session, agent, { key: seq, id: `seq-${seq}` },
-    [h("span", {}, `turn ${turn}`), time(entry),
+    [h("span", {}, turn ? `turn ${turn}` : "post"), time(entry),
       usage && h("span.usage", {}, count(usage.inputTokens + usage.outputTokens, "token")), tools(visit, session, entry)],
     gone ? erased() : html && h("div.markdown", { html }),
     attachments(entry),
-    approval && h("footer", {}, note("warn", "shield", `Asked for approval: ${inOrder(approval.summary)}`)),
+    approval && h("footer", {}, (approvals ?? [approval]).map(({ summary, question }) =>
+      note("warn", "shield", `${question ? "Asked" : "Asked for approval"}: ${inOrder(summary)}`))),
     reason && h("footer", {},
       note(reason === "TurnStopped" ? "" : "danger", reason === "TurnStopped" ? "stop" : "alert",
         why, " ", h("code", {}, reason)),

@@ -37,7 +37,8 @@ export function thread(visit, session, history) {
         h("h2.day", { key }, day(group[0]?.time ?? key)),
         ...group.map((entry) => {
           if (entry.fate) return message(visit, session, entry, entry.fate);
-          if (entry.actor.kind === "agent" || entry.type === "agent.error") return reply(visit, session, entry);
+          if (entry.type === "chat.message_taken") return marker(entry, messages);
+          if (entry.actor.kind === "agent" || entry.type === "agent.error" || entry.type === "agent.posted") return reply(visit, session, entry);
           return marker(entry, messages);
         }),
       ]),

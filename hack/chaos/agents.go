@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -9,8 +10,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"parley.dev/parley/api/chat"
 	"parley.dev/parley/hack/chaos/history"
 )
 
@@ -26,8 +29,14 @@ const (
 	failing
 )
 
-// agents is the webhook behind every AgentBackend. It records each call that it takes on.
+// agents is the webhook behind the agents' own backends. It records each call that it or a worker takes on.
 type agents struct {
+	// longOneIn is how rarely a worker's turn streams, records a step and takes messages.
+	longOneIn   int
+	workerTurns atomic.Int64
+	// callbacks has a client for each replica to start at.
+	callbacks atomic.Pointer[[]*chat.Client]
+
 	mu    sync.Mutex
 	rand  *rand.Rand
 	moods map[string]mood
@@ -35,8 +44,12 @@ type agents struct {
 	calls map[string][]history.Call
 }
 
-func newAgents(seed uint64) *agents {
-	return &agents{rand: rand.New(rand.NewPCG(seed, 0)), moods: map[string]mood{}, calls: map[string][]history.Call{}}
+func newAgents(o options) *agents {
+	a := &agents{longOneIn: 2, rand: rand.New(rand.NewPCG(o.seed, 0)), moods: map[string]mood{}, calls: map[string][]history.Call{}}
+	if o.workerTurns > 0 {
+		a.longOneIn = 16
+	}
+	return a
 }
 
 func (a *agents) set(agent string, m mood) {
@@ -48,7 +61,7 @@ func (a *agents) set(agent string, m mood) {
 func (a *agents) callsIn(session string) []history.Call {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return slices.Clip(a.calls[session])
+	return slices.Clone(a.calls[session])
 }
 
 func (a *agents) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -57,16 +70,22 @@ func (a *agents) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Session string `json:"session"`
 	}
 	// Only a body that was read to its end lets the server notice that the manager has hung up.
-	if body, err := io.ReadAll(r.Body); err != nil || json.Unmarshal(body, &call) != nil {
+	body, err := io.ReadAll(r.Body)
+	if err != nil || json.Unmarshal(body, &call) != nil {
 		http.Error(w, "the turn is incomplete", http.StatusBadRequest)
 		return
 	}
 
 	a.mu.Lock()
 	mood, roll := a.moods[call.Agent], a.rand.IntN(100)
+	if mood == well && roll%5 == 3 {
+		a.mu.Unlock()
+		a.accept(w, r, body, roll)
+		return
+	}
 	busy := mood == failing && roll < 25
 	if mood == well {
-		call.Reply = fmt.Sprintf("reply %d in %s", len(a.calls[call.Session]), call.Session)
+		call.Reply = reply(len(a.calls[call.Session]), call.Session)
 		if call.Agent == "slow" && roll%2 == 0 {
 			call.Steps = 2
 		}
@@ -91,6 +110,22 @@ func (a *agents) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		panic(http.ErrAbortHandler) // hangs up with no answer, which must not be taken for "not started"
 	}
+}
+
+// accept answers 202, and finishes the turn by callbacks, which may overtake that answer.
+func (a *agents) accept(w http.ResponseWriter, r *http.Request, body []byte, roll int) {
+	var prompt chat.Prompt
+	if err := json.Unmarshal(body, &prompt); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	j, err := a.takeOn((*a.callbacks.Load())[roll%replicas].Run(prompt), "")
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	go j.callBack(context.WithoutCancel(r.Context()))
+	w.WriteHeader(http.StatusAccepted)
 }
 
 func answer(w http.ResponseWriter, r *http.Request, call *history.Call, roll int) {

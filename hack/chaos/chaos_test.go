@@ -11,7 +11,7 @@ func TestShortRun(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes over a minute")
 	}
-	o := options{seed: 1, messages: 1500, faults: len(kinds), duration: time.Minute, sessions: 12, kinds: kindNames()}
+	o := options{seed: 1, messages: 1500, faults: len(kinds), duration: time.Minute, sessions: 12, workers: 6, kinds: kindNames()}
 	f, err := run(t.Context(), o, t.Output())
 	if err != nil {
 		t.Fatal(err)
@@ -22,7 +22,11 @@ func TestShortRun(t *testing.T) {
 	if f.followed == 0 || f.unreplicated == 0 {
 		t.Errorf("followers received %d events, and rewinds took %d messages; want some of each", f.followed, f.unreplicated)
 	}
-	for _, op := range []string{"apply", "repeat", "cancel", "edit", "erase", "stop", "close", "reopen", "offer", "accept"} {
+	if f.workerTurns == 0 || f.callbackTurns == 0 || f.workersKilled == 0 || f.steering["Taken"] == 0 {
+		t.Errorf("workers took %d turns and callbacks %d, %d workers were killed, and steering was %s; want some of each",
+			f.workerTurns, f.callbackTurns, f.workersKilled, f.steering)
+	}
+	for _, op := range []string{"apply", "repeat", "cancel", "edit", "erase", "stop", "close", "reopen", "offer", "accept", "post"} {
 		if f.granted[op] == 0 {
 			t.Errorf("no %s was acknowledged, so the load has stopped testing it", op)
 		}

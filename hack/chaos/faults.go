@@ -48,8 +48,8 @@ func (r *rig) inject(ctx context.Context, faults []fault) ([]fault, error) {
 				return fmt.Errorf("fault %d, %s on %s: %w", i+1, f.kind, f.target, err)
 			}
 			f.ended = time.Now()
-			r.log.Printf("fault %d of %d: %s on %s took %.1f s; %d messages so far",
-				i+1, len(faults), f.kind, f.target, f.ended.Sub(f.began).Seconds(), r.load.acknowledged.Load())
+			r.log.Printf("fault %d of %d: %s on %s took %.1f s; %d messages and %d worker turns so far",
+				i+1, len(faults), f.kind, f.target, f.ended.Sub(f.began).Seconds(), r.load.acknowledged.Load(), r.agents.workerTurns.Load())
 			return nil
 		})
 	}

@@ -19,6 +19,10 @@ type figures struct {
 	// granted counts acknowledged requests by what they asked, and failures the log's errors by reason.
 	granted, refused, failures, faults tally
 	forks, events, calls, doubtful     int
+	// workerTurns and callbackTurns leave out the runs that resume a turn.
+	workerTurns, callbackTurns, workersKilled int
+	// steering counts the messages that steer by their fate.
+	steering tally
 	// followed counts the events that followers received, and corrections those that set a log's time back.
 	followed, corrections int
 	// misdated counts the Message objects that a wrong clock put out of order.
@@ -43,7 +47,7 @@ func (t tally) String() string {
 func count(seed uint64, took time.Duration, run *history.Run, faults []fault, v history.Verdict) *figures {
 	f := &figures{
 		seed: seed, took: took, rewinds: len(run.Rewinds), unreplicated: v.Unreplicated, misdated: v.Misdated, violations: v.Violations,
-		granted: tally{}, refused: tally{}, failures: tally{}, faults: tally{},
+		granted: tally{}, refused: tally{}, failures: tally{}, faults: tally{}, steering: v.Steering,
 	}
 	for _, s := range run.Sessions {
 		f.add(s)
@@ -67,6 +71,15 @@ func count(seed uint64, took time.Duration, run *history.Run, faults []fault, v 
 
 func (f *figures) add(s *history.Session) {
 	f.calls += len(s.Calls)
+	for i := range s.Calls {
+		switch call := &s.Calls[i]; {
+		case call.Decision.Approval != "":
+		case call.Claim != "":
+			f.workerTurns++
+		case call.Callback:
+			f.callbackTurns++
+		}
+	}
 	for _, r := range s.Requests {
 		if r.Refusal == "" {
 			f.granted[string(r.Op)]++
@@ -112,6 +125,8 @@ func (f *figures) print(out io.Writer) {
 	fmt.Fprintf(w, "Acknowledged requests\t%s\nRefused requests\t%s\n", f.granted, f.refused)
 	fmt.Fprintf(w, "Requests repeated after a failure\t%d\n", f.doubtful)
 	fmt.Fprintf(w, "Checked\t%d events, %d calls to agents, %d forks, %d events received by followers\n", f.events, f.calls, f.forks, f.followed)
+	fmt.Fprintf(w, "Turns taken by workers\t%d, or %.0f a second\n", f.workerTurns, float64(f.workerTurns)/f.took.Seconds())
+	fmt.Fprintf(w, "Turns answered with 202\t%d\nWorkers killed\t%d\nSteering messages\t%s\n", f.callbackTurns, f.workersKilled, f.steering)
 	fmt.Fprintf(w, "Turns and messages failed on record\t%s\nFaults\t%s\n", f.failures, f.faults)
 	fmt.Fprintf(w, "Clock corrections on record\t%d\n", f.corrections)
 	fmt.Fprintf(w, "Message objects reordered by a wrong clock\t%d\n", f.misdated)

@@ -82,6 +82,9 @@ func newLoad(ctx context.Context, stack *localstack.Stack, agentURL string, o op
 			return nil, err
 		}
 	}
+	if err := l.create(ctx, "AgentBackend", workerBackend, workerSpec); err != nil {
+		return nil, err
+	}
 	for i := range o.sessions {
 		if err := l.open(ctx, &session{name: fmt.Sprint("s", i)}, ""); err != nil {
 			return nil, err
@@ -93,6 +96,9 @@ func newLoad(ctx context.Context, stack *localstack.Stack, agentURL string, o op
 func (l *load) connect(ctx context.Context, stack *localstack.Stack) error {
 	token, err := stack.ChatToken(ctx, "app", namespace, "parley-admin")
 	if err != nil {
+		return err
+	}
+	if _, err := stack.ChatToken(ctx, "app", namespace, "parley-agent"); err != nil { // for posts
 		return err
 	}
 	app, err := stack.ServiceAccount(ctx, namespace, "app")
@@ -128,12 +134,26 @@ func (l *load) open(ctx context.Context, s *session, spec string) error {
 	l.mu.Unlock()
 	go s.follower.follow(l.following, l.routes, s.name, rand.New(rand.NewPCG(^l.seed, uint64(dealt))))
 	for i, agent := range agentNames {
-		spec := fmt.Sprintf(`"session": %q, "agent": %q, %s`, s.name, agent, queueSpecs[(dealt+i)%len(queueSpecs)])
+		spec := fmt.Sprintf(`"session": %q, "agent": %q, %s`, s.name, agent, l.queueSpec(dealt+i))
 		if err := l.create(ctx, "AgentQueue", s.name+"-"+agent, spec); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// queueSpec gives the workers a third of the queues. A run that counts their turns gives them eight in
+// nine, and most of those make a turn of each message.
+func (l *load) queueSpec(number int) string {
+	spec := queueSpecs[number%len(queueSpecs)]
+	switch {
+	case l.workerTurns > 0 && number%9 > 2:
+		spec = `"batch": "One"`
+	case l.workerTurns > 0 && number%9 > 0, number%3 == 2:
+	default:
+		return spec
+	}
+	return fmt.Sprintf(`"backend": %q, %s`, workerBackend, spec)
 }
 
 func (l *load) all() []*session {
@@ -160,17 +180,17 @@ func (l *load) during(ctx context.Context, faults func(context.Context) error) e
 			return err
 		}
 		pause(ctx, l.duration-time.Since(l.began))
-		return l.awaitMessages(ctx)
+		return awaitCount(ctx, "message is acknowledged", &l.acknowledged, l.messages)
 	})
 	return group.Wait()
 }
 
-// awaitMessages waits for as long as messages keep being acknowledged.
-func (l *load) awaitMessages(ctx context.Context) error {
-	for n := l.acknowledged.Load(); n < int64(l.messages); n = l.acknowledged.Load() {
+// awaitCount waits until a count is reached, for as long as it keeps rising.
+func awaitCount(ctx context.Context, what string, count *atomic.Int64, want int) error {
+	for n := count.Load(); n < int64(want); n = count.Load() {
 		err := persist(ctx, func(context.Context, int) error {
-			if l.acknowledged.Load() == n {
-				return fmt.Errorf("no message is acknowledged any more, after %d", n)
+			if count.Load() == n {
+				return fmt.Errorf("no %s any more, after %d", what, n)
 			}
 			return nil
 		})
@@ -191,7 +211,7 @@ func (l *load) countAcknowledged(s *session, send history.Request) {
 
 // ahead reports whether more messages have been acknowledged than are due by now.
 func (l *load) ahead() bool {
-	return float64(l.acknowledged.Load()) > float64(l.messages)*time.Since(l.began).Seconds()/l.duration.Seconds()
+	return l.workerTurns == 0 && float64(l.acknowledged.Load()) > float64(l.messages)*time.Since(l.began).Seconds()/l.duration.Seconds()
 }
 
 func (l *load) newClient(s *session, name string, number int) *client {

@@ -18,14 +18,15 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// options say how much a run does, at least. It goes on until it has reached all three amounts.
+// options say how much a run does, at least. It goes on until it has reached all its amounts.
 type options struct {
-	seed             uint64
-	messages, faults int
-	duration         time.Duration
-	kinds            []string
-	sessions         int
-	dir              string
+	seed                 uint64
+	messages, faults     int
+	duration             time.Duration
+	kinds                []string
+	sessions             int
+	workers, workerTurns int
+	dir                  string
 }
 
 func main() {
@@ -35,6 +36,8 @@ func main() {
 	flag.IntVar(&o.faults, "faults", 30, "the number of faults to inject")
 	flag.DurationVar(&o.duration, "duration", time.Minute, "the time to spread the messages and faults over")
 	flag.IntVar(&o.sessions, "sessions", 36, "the number of sessions, not counting forks")
+	flag.IntVar(&o.workers, "workers", 6, "the number of workers")
+	flag.IntVar(&o.workerTurns, "worker-turns", 0, "the least number of turns for workers to take; gives them most queues, and sends at full speed")
 	flag.StringVar(&o.dir, "dir", "", "a new `directory` to keep the stack's logs and history.json in (default a temporary one, kept on failure)")
 	kinds := flag.String("kinds", strings.Join(losslessKinds(), ","), "the kinds of fault to draw from")
 	async := flag.Bool("async", false, "add the kind "+asyncFailover+", which loses acknowledged writes")
@@ -55,8 +58,8 @@ func main() {
 }
 
 func (o options) check() error {
-	if o.messages < 1 || o.sessions < 1 || o.duration <= 0 || o.faults < 0 {
-		return errors.New("--messages, --sessions and --duration must be above zero, and --faults not below")
+	if o.messages < 1 || o.sessions < 1 || o.workers < 1 || o.duration <= 0 || o.faults < 0 || o.workerTurns < 0 {
+		return errors.New("--messages, --sessions, --workers and --duration must be above zero, and --faults and --worker-turns not below")
 	}
 	for _, name := range o.kinds {
 		if _, known := kinds[name]; !known {

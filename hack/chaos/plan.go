@@ -39,10 +39,11 @@ var kinds = map[string]kind{
 	"stall":       {2, servers, 8 * time.Second, (*rig).stallStandby},
 	"failover":    {5, servers, 8 * time.Second, (*rig).failOver},
 	asyncFailover: {1, servers, 3 * time.Second, (*rig).failOverAsync},
-	"cut":         {10, links, time.Second, (*rig).cutCommit},
+	"cut":         {7, links, time.Second, (*rig).cutCommit},
 	"skew":        {2, clocks, maxSkew, (*rig).skewClock},
 	"jump":        {2, clocks, 2 * time.Second, (*rig).jumpClock},
 	"apiserver":   {1, []string{"apiserver"}, 2 * time.Second, (*rig).restartAPIServer},
+	"kill-worker": {3, []string{"workers"}, time.Second, (*rig).killWorkers},
 	"hang":        {3, agentNames, time.Second, inMood(hanging)},
 	"fail":        {4, agentNames, 2 * time.Second, inMood(failing)},
 }

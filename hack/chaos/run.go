@@ -32,6 +32,7 @@ type rig struct {
 	stack    *localstack.Stack
 	database *database
 	agents   *agents
+	workers  *workers
 	load     *load
 	scraper  *http.Client
 	rewinds  []*rewind
@@ -80,7 +81,7 @@ func (r *rig) run(ctx context.Context, o options, dir string) (_ *figures, err e
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.database.close()) }()
-	r.agents = newAgents(o.seed)
+	r.agents = newAgents(o)
 	server := httptest.NewServer(r.agents)
 	defer server.Close()
 
@@ -100,6 +101,10 @@ func (r *rig) run(ctx context.Context, o options, dir string) (_ *figures, err e
 	if r.load, err = newLoad(ctx, r.stack, server.URL, o); err != nil {
 		return nil, fmt.Errorf("setting up the sessions: %w", err)
 	}
+	if r.workers, err = startWorkers(ctx, r, o.workers); err != nil {
+		return nil, fmt.Errorf("starting the workers: %w", err)
+	}
+	defer r.workers.stop()
 	if r.scraper, err = newScraper(ctx, r.stack); err != nil {
 		return nil, fmt.Errorf("getting access to the metrics: %w", err)
 	}
@@ -123,7 +128,10 @@ func (r *rig) exercise(ctx context.Context, o options, dir string) (*figures, er
 	var injected []fault
 	err := r.load.during(ctx, func(ctx context.Context) (err error) {
 		injected, err = r.inject(ctx, plan(o))
-		return err
+		if err != nil {
+			return err
+		}
+		return awaitCount(ctx, "turn is taken by a worker", &r.agents.workerTurns, o.workerTurns)
 	})
 	if err != nil {
 		return nil, err
@@ -140,7 +148,9 @@ func (r *rig) exercise(ctx context.Context, o options, dir string) (*figures, er
 	if o.dir != "" || len(verdict.Violations) > 0 {
 		err = save(filepath.Join(dir, "history.json"), seen)
 	}
-	return count(o.seed, took, seen, injected, verdict), err
+	f := count(o.seed, took, seen, injected, verdict)
+	f.workersKilled = r.workers.killed
+	return f, err
 }
 
 func save(file string, seen *history.Run) error {

@@ -36,7 +36,7 @@ func (r *rig) settle(ctx context.Context, run *history.Run) (*history.Run, histo
 
 // newHistory has the sessions, and what each rewind did to their logs.
 func (r *rig) newHistory(faults []fault) *history.Run {
-	run := &history.Run{WrongClocks: wrongClocks(faults)}
+	run := &history.Run{WrongClocks: wrongClocks(faults), Obstructions: obstructions(faults)}
 	for _, s := range r.load.all() {
 		run.Sessions = append(run.Sessions, &history.Session{Name: s.name, Source: s.source})
 	}
@@ -81,6 +81,7 @@ func (r *rig) collect(ctx context.Context, run *history.Run) (steady bool, err e
 		}
 		steady = steady && !grew && len(h.Calls) == len(r.agents.callsIn(h.Name))
 	}
+	run.Claims = r.workers.allClaims()
 	return steady, nil
 }
 

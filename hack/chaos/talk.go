@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -16,7 +17,7 @@ const objectsPerSecond = 5
 
 // talk converses for a number of steps or, if that is negative, until the load ends.
 func (c *client) talk(ctx context.Context, steps int) error {
-	perObject := max(10, int(float64(c.messages)/c.duration.Seconds())*2/objectsPerSecond)
+	perObject := max(10, int(float64(max(c.messages, c.workerTurns))/c.duration.Seconds())*2/objectsPerSecond)
 	for ; steps != 0 && c.ending.Err() == nil; steps-- {
 		step := c.send
 		switch {
@@ -26,6 +27,8 @@ func (c *client) talk(ctx context.Context, steps int) error {
 			step = c.steer
 		case c.oneIn(25):
 			step = c.handOff
+		case c.oneIn(50):
+			step = c.post
 		}
 		if err := step(ctx); err != nil {
 			return err
@@ -57,6 +60,8 @@ func (c *client) send(ctx context.Context) error {
 		if err := c.attach(ctx, &r, &message); err != nil {
 			return err
 		}
+	case c.oneIn(5):
+		message.Steer = true
 	}
 	post := func(ctx context.Context, s *chat.Session) error {
 		receipt, err := s.Send(ctx, message)
@@ -82,7 +87,7 @@ func (c *client) send(ctx context.Context) error {
 	case c.oneIn(30):
 		r.Op, r.Doubtful, c.route = history.Repeat, false, c.rand.IntN(len(c.routes))
 		return c.do(ctx, &r, post)
-	case queued && c.oneIn(15), c.oneIn(100):
+	case queued && c.oneIn(15), message.Steer && c.oneIn(8), c.oneIn(100):
 		return c.do(ctx, &history.Request{Op: history.Cancel, ID: r.ID}, func(ctx context.Context, s *chat.Session) error {
 			return errOf(s.Cancel(ctx, r.ID, c.user))
 		})
@@ -93,6 +98,26 @@ func (c *client) send(ctx context.Context) error {
 		})
 	case c.oneIn(150), r.File != "" && c.oneIn(4):
 		return c.erase(ctx, r.ID)
+	}
+	return nil
+}
+
+// post speaks for an agent outside a turn, and says it again by any route.
+func (c *client) post(ctx context.Context) error {
+	post := c.compose(history.Post, c.anyAgent())
+	for range 2 {
+		r := post
+		err := c.do(ctx, &r, func(ctx context.Context, s *chat.Session) error {
+			receipt, err := s.Post(ctx, chat.PostRequest{Agent: r.Agent, ID: r.ID, Text: r.Text})
+			if err == nil {
+				r.Seq = receipt.Seq
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		c.route = c.rand.IntN(len(c.routes))
 	}
 	return nil
 }
@@ -187,7 +212,9 @@ func (c *client) steer(ctx context.Context) error {
 		switch {
 		case err != nil:
 		case q.Turn.Suspended():
-			err = c.decide(ctx, q.Agent, q.Turn.Approval.ID)
+			for _, approval := range q.Turn.Approvals {
+				err = errors.Join(err, c.decide(ctx, q.Agent, approval.ID))
+			}
 		case q.Turn != nil && c.ending.Err() == nil && c.oneIn(2):
 			err = c.onTurn(ctx, history.Stop, (*chat.Session).Stop, q.Agent, q.Turn.Number)
 			if err == nil && c.oneIn(2) {

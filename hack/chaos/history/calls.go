@@ -7,11 +7,7 @@ const erasedText = "[erased]"
 
 // checkCalls holds what the agents received in this epoch against the log.
 func (c *checker) checkCalls() {
-	type run struct {
-		turn     *turn
-		approval string
-	}
-	seen, newest := map[run]bool{}, map[string]int{}
+	seen, newest := map[*run]bool{}, map[string]int{}
 	for i := range c.Calls {
 		call := &c.Calls[i]
 		if call.Epoch != c.epoch() {
@@ -23,7 +19,11 @@ func (c *checker) checkCalls() {
 			continue
 		}
 		t := turns[call.Turn-1]
-		this := run{t, call.Decision.Approval}
+		this := t.runs[call.Decision.Approval]
+		if this == nil {
+			c.report(Contradiction, "%s was told a decision on %s that is not in the log", call.Agent, call.Decision.Approval)
+			continue
+		}
 		if seen[this] || t.start.Seq <= c.inherited {
 			c.report(SentTwice, "%s was sent turn %d again", call.Agent, call.Turn)
 		}
@@ -36,6 +36,7 @@ func (c *checker) checkCalls() {
 		}
 		seen[this], newest[call.Agent] = true, max(newest[call.Agent], call.Turn)
 		c.checkCall(call, t)
+		c.checkRun(call, this)
 	}
 }
 
@@ -58,7 +59,7 @@ func (c *checker) checkReplies() {
 			switch call := byReply[t.end.Payload.Text]; {
 			case call == nil:
 				c.report(Lost, "turn %d of %s has a reply that the agent did not give", t.number, agent)
-			case !t.delivers(call.Messages):
+			case !matches(call.Messages, t.run.messages):
 				c.report(WrongReply, "turn %d of %s has the answer to %v", t.number, agent, call.Messages)
 			case call != lastCall[turnID{agent, c.epoch(), t.number}]:
 				c.report(WrongReply, "turn %d of %s has the answer to another call, of turn %d in epoch %d", t.number, agent, call.Turn, call.Epoch)
@@ -69,12 +70,12 @@ func (c *checker) checkReplies() {
 	}
 }
 
-func (t *turn) delivers(read []Said) bool {
-	return slices.EqualFunc(read, t.messages, func(s Said, m *message) bool { return s.ID == m.id() && m.text.holds(s.Text) })
+func matches(read []Said, messages []*message) bool {
+	return slices.EqualFunc(read, messages, func(s Said, m *message) bool { return s.ID == m.id() && m.text.holds(s.Text) })
 }
 
 func (c *checker) checkCall(call *Call, t *turn) {
-	if !t.delivers(call.Messages) {
+	if !matches(call.Messages, t.runs[call.Decision.Approval].messages) {
 		c.report(Contradiction, "%s read %v in turn %d, which is not what the log delivers", call.Agent, call.Messages, call.Turn)
 	}
 	if d := call.Decision; d.Approval != "" {

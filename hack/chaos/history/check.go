@@ -18,6 +18,8 @@ const (
 	OutOfOrder    Kind = "out of order"
 	ReadForbidden Kind = "read though not accepted, or withdrawn"
 	SentTwice     Kind = "turn sent twice"
+	ClaimedTwice  Kind = "turn claimed twice"
+	Abandoned     Kind = "interrupted without cause"
 	TwoTurns      Kind = "two turns open"
 	OverCeiling   Kind = "too many pending"
 	ControlBroken Kind = "control ignored"
@@ -52,6 +54,8 @@ type Verdict struct {
 	Unreplicated int
 	// Misdated counts the Message objects that lost their place because a wrong clock stamped them or their neighbour.
 	Misdated int
+	// Steering counts the messages that steer, by their fate.
+	Steering map[string]int
 }
 
 // An Interruption is a turn whose runner was lost.
@@ -71,7 +75,7 @@ func Check(run *Run) Verdict {
 			idOfText[r.Text] = r.ID
 		}
 	}
-	v := Verdict{Violations: checkRewindsCounted(run)}
+	v := Verdict{Violations: checkRewindsCounted(run), Steering: map[string]int{}}
 	for _, s := range run.Sessions {
 		c := replayEpochs(run, s, &v, idOfText)
 		if c == nil {
@@ -82,6 +86,7 @@ func Check(run *Run) Verdict {
 		c.checkEpochNumbers()
 		c.checkSettled()
 		c.checkObjects()
+		c.countSteering()
 		v.Interruptions = append(v.Interruptions, c.interruptions...)
 	}
 	return v
@@ -95,6 +100,7 @@ func replayEpochs(run *Run, s *Session, v *Verdict, idOfText map[string]string) 
 	for _, epoch := range append(slices.Clip(s.Epochs), Epoch{Log: s.Log}) {
 		c := &checker{
 			Session: s, log: epoch.Log, earlier: earlier, rewinds: run.Rewinds, wrongClocks: run.WrongClocks,
+			claims: run.Claims, obstructions: run.Obstructions, posts: map[string]*Event{},
 			verdict: v, reported: reported, idOfText: idOfText,
 			queues: map[string]*queue{}, messages: map[string]*message{}, offers: map[string]*Event{}, facts: map[fact]bool{},
 		}
@@ -119,11 +125,13 @@ type checker struct {
 	*Session
 	log []Event
 	// earlier are the checkers of the epochs before this one.
-	earlier     []*checker
-	rewinds     []Rewind
-	wrongClocks []Period
-	idOfText    map[string]string
-	verdict     *Verdict
+	earlier      []*checker
+	rewinds      []Rewind
+	wrongClocks  []Period
+	obstructions []Period
+	claims       map[string]Claim
+	idOfText     map[string]string
+	verdict      *Verdict
 	// reported keeps a violation in the events that several epochs share from being repeated.
 	reported      map[Violation]bool
 	interruptions []Interruption
@@ -139,7 +147,9 @@ type checker struct {
 	messages map[string]*message
 	// offers are the handoffs that can still be accepted, by id.
 	offers map[string]*Event
-	facts  map[fact]bool
+	// posts are by id.
+	posts map[string]*Event
+	facts map[fact]bool
 	// lostIntervals counts the closes that a rewind took together with their reopens.
 	lostIntervals int
 }

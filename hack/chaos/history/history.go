@@ -16,6 +16,22 @@ type Run struct {
 	RewindsCounted int `json:"rewindsCounted,omitempty"`
 	// WrongClocks are the times in which some replica's clock may have been wrong.
 	WrongClocks []Period `json:"wrongClocks,omitempty"`
+	// Claims are the workers' own records, by the id of the claim.
+	Claims map[string]Claim `json:"claims,omitempty"`
+	// Obstructions are the times in which a replica was frozen, or cut off from Postgres.
+	Obstructions []Period `json:"obstructions,omitempty"`
+}
+
+// A Claim is what a worker did from asking for a turn until it asked for the next.
+type Claim struct {
+	Attempts []Attempt `json:"attempts"`
+	Killed   bool      `json:"killed,omitempty"`
+}
+
+// An Attempt is one of a worker's requests.
+type Attempt struct {
+	Period
+	Granted bool `json:"granted,omitempty"`
 }
 
 // A Period is a stretch of real time.
@@ -87,13 +103,14 @@ const (
 	Offer    Op = "offer"
 	Accept   Op = "accept"
 	Decline  Op = "decline"
+	Post     Op = "post"
 )
 
 // A Request was repeated until it got a definite answer.
 type Request struct {
 	Op    Op     `json:"op"`
 	Agent string `json:"agent,omitempty"`
-	// ID names a message, an approval or a handoff. An erasure without one takes everything by Sender.
+	// ID names a message, a post, an approval or a handoff. An erasure without one takes everything by Sender.
 	ID     string `json:"id,omitempty"`
 	Sender string `json:"sender,omitempty"`
 	Text   string `json:"text,omitempty"`
@@ -127,6 +144,16 @@ type Call struct {
 	// NextStep is from the request. Steps is how many the agent set out to record.
 	NextStep int `json:"nextStep,omitempty"`
 	Steps    int `json:"steps,omitempty"`
+
+	// Claim is the id by which a worker got the call. Callback means that a webhook answered it with 202.
+	Claim    string `json:"claim,omitempty"`
+	Callback bool   `json:"byCallback,omitempty"`
+	// Took means that the agent asked for steering messages, and was given Taken.
+	Took  bool   `json:"took,omitempty"`
+	Taken []Said `json:"taken,omitempty"`
+	// Finished is when the agent's finish was acknowledged, if it was. Asks means that it asks for approvals.
+	Finished time.Time `json:"finished,omitzero"`
+	Asks     bool      `json:"asks,omitempty"`
 }
 
 // Said is a message or an entry of the history, as an agent received it.
@@ -164,27 +191,28 @@ type Actor struct {
 
 // Payload holds the details that the check reads.
 type Payload struct {
-	Text       string   `json:"text,omitempty"`
-	Parts      []Part   `json:"parts,omitempty"`
-	Erased     bool     `json:"erased,omitempty"`
-	Replaces   string   `json:"replaces,omitempty"`
-	Step       int      `json:"step,omitempty"`
-	MessageID  string   `json:"messageId,omitempty"`
-	MessageIDs []string `json:"messageIds,omitempty"`
-	Handoff    string   `json:"handoff,omitempty"`
-	Refused    bool     `json:"refused,omitempty"`
-	Interrupt  bool     `json:"interrupt,omitempty"`
-	Turn       int      `json:"turn,omitempty"`
-	Continues  int      `json:"continues,omitempty"`
-	Runner     string   `json:"runner,omitempty"`
-	Reason     string   `json:"reason,omitempty"`
-	Interval   int      `json:"interval,omitempty"`
-	Usage      Usage    `json:"usage,omitzero"`
-	Approved   bool     `json:"approved,omitempty"`
-	Approval   struct {
-		ID string `json:"id"`
-	} `json:"approval,omitzero"`
-	Session struct {
+	Text       string     `json:"text,omitempty"`
+	Parts      []Part     `json:"parts,omitempty"`
+	Erased     bool       `json:"erased,omitempty"`
+	Replaces   string     `json:"replaces,omitempty"`
+	Step       int        `json:"step,omitempty"`
+	MessageID  string     `json:"messageId,omitempty"`
+	MessageIDs []string   `json:"messageIds,omitempty"`
+	Handoff    string     `json:"handoff,omitempty"`
+	Refused    bool       `json:"refused,omitempty"`
+	Interrupt  bool       `json:"interrupt,omitempty"`
+	Steer      bool       `json:"steer,omitempty"`
+	Turn       int        `json:"turn,omitempty"`
+	Continues  int        `json:"continues,omitempty"`
+	Runner     string     `json:"runner,omitempty"`
+	Reason     string     `json:"reason,omitempty"`
+	Interval   int        `json:"interval,omitempty"`
+	Usage      Usage      `json:"usage,omitzero"`
+	Approved   bool       `json:"approved,omitempty"`
+	Approval   Approval   `json:"approval,omitzero"`
+	Approvals  []Approval `json:"approvals,omitempty"`
+	Detached   Detached   `json:"detached,omitzero"`
+	Session    struct {
 		TokenBudget int64 `json:"tokenBudget"`
 	} `json:"session,omitzero"`
 	Fork struct {
@@ -192,6 +220,17 @@ type Payload struct {
 	} `json:"fork,omitzero"`
 	Queue   *Settings `json:"queue,omitempty"`
 	Erasure *Erasure  `json:"erasure,omitempty"`
+}
+
+// An Approval is a request for a decision.
+type Approval struct {
+	ID string `json:"id"`
+}
+
+// Detached says how a run has left Parley. That of a callback has no claim.
+type Detached struct {
+	ClaimID      string `json:"claimId,omitempty"`
+	LeaseTimeout string `json:"leaseTimeout,omitempty"`
 }
 
 // Usage counts tokens.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -24,6 +25,8 @@ type message struct {
 	// since is when its timers start: when it was sent, unless that time was corrected.
 	since time.Time
 	turn  *turn
+	// taken means that its turn was already open.
+	taken bool
 	// withdrawn is Cancelled or Failed if the message left its queue unread.
 	withdrawn            string
 	erasedAt, replacedAt int64
@@ -40,6 +43,16 @@ type turn struct {
 	steps      int
 	// decisions are by approval.
 	decisions map[string]bool
+	// asked counts the approvals of its last suspension, and decided has those that are decided.
+	asked   int
+	decided []string
+	// taken are the messages that steered it.
+	taken []*message
+	// run is the newest of runs, which are by the approvals that they were told of.
+	run  *run
+	runs map[string]*run
+	// timedOut is the reason for which Parley set out to end it, if it did.
+	timedOut string
 }
 
 func (t *turn) answered() bool { return t.end != nil && t.end.Type == "agent.response" }
@@ -64,6 +77,8 @@ func (c *checker) replay() {
 			c.deliver(e)
 		case e.Type == "chat.message_replaced":
 			c.replace(e)
+		case e.Type == "agent.posted":
+			c.post(e)
 		case p.Handoff != "":
 			c.handOff(e)
 		case p.MessageID != "":
@@ -203,17 +218,28 @@ func (c *checker) deliver(e *Event) {
 	}
 	c.checkControls(e, q)
 
-	t := &turn{number: p.Turn, start: e, runner: p.Runner}
+	t := &turn{number: p.Turn, start: e, runner: p.Runner, decisions: map[string]bool{}, runs: map[string]*run{}}
 	if p.Continues > 0 && len(q.turns) > 0 {
-		t.messages = q.turns[len(q.turns)-1].messages
+		last := q.turns[len(q.turns)-1]
+		t.messages = slices.Concat(last.messages, last.taken)
 		c.facts[fact{op: Continue, agent: e.Agent, number: p.Continues}] = true
 	}
-	for _, id := range p.MessageIDs {
+	t.messages = append(t.messages, c.read(e, q, t)...)
+	t.startRun("")
+	q.open, q.turns = t, append(q.turns, t)
+	if q.stalled > 0 {
+		c.interruptions[q.stalled-1].Moved, q.stalled = e.Time, 0
+	}
+}
+
+// read gives a turn the messages that an event delivers or takes.
+func (c *checker) read(e *Event, q *queue, t *turn) (read []*message) {
+	for _, id := range e.Payload.MessageIDs {
 		switch m := c.messages[id]; {
 		case m == nil || m.withdrawn != "":
 			c.report(ReadForbidden, "%s is delivered at %d", id, e.Seq)
 		case m.turn != nil:
-			c.report(ReadTwice, "%s is in turns %d and %d", id, m.turn.number, p.Turn)
+			c.report(ReadTwice, "%s is in turns %d and %d", id, m.turn.number, t.number)
 		default:
 			if len(q.pending) == 0 || q.pending[0] != m {
 				c.report(OutOfOrder, "%s is delivered at %d from behind another message", id, e.Seq)
@@ -222,14 +248,14 @@ func (c *checker) deliver(e *Event) {
 				c.report(Redone, "%s was pending at a rewind, so may have been read or cancelled, and is delivered at %d", id, e.Seq)
 			}
 			q.withdraw(m, "")
-			m.turn, t.messages = t, append(t.messages, m)
+			m.turn, read = t, append(read, m)
 		}
 	}
-	q.open, q.turns = t, append(q.turns, t)
-	if q.stalled > 0 {
-		c.interruptions[q.stalled-1].Moved, q.stalled = e.Time, 0
-	}
+	return read
 }
+
+// goingOn are the events by which a turn goes on.
+var goingOn = []string{"turn.resumed", "turn.detached", "chat.message_taken", "agent.response"}
 
 // progress takes an event about the open turn.
 func (c *checker) progress(e *Event) {
@@ -239,7 +265,7 @@ func (c *checker) progress(e *Event) {
 		c.report(Contradiction, "event %d is a %s of turn %d, which is not open", e.Seq, e.Type, p.Turn)
 		return
 	}
-	if (e.Type == "turn.resumed" || e.Type == "agent.response") && c.rewoundBetween(t.start, e) {
+	if slices.Contains(goingOn, e.Type) && c.rewoundBetween(t.start, e) {
 		c.report(Redone, "turn %d of %s was open at a rewind, and goes on at %d", t.number, e.Agent, e.Seq)
 	}
 	switch e.Type {
@@ -250,28 +276,32 @@ func (c *checker) progress(e *Event) {
 	case "turn.assigned":
 		t.runner = p.Runner
 	case "turn.stopping":
-		t.stopped = true
+		t.stopped, t.timedOut = true, p.Reason
 		c.facts[fact{op: Stop, agent: e.Agent, number: t.number}] = true
-	case "turn.resumed":
-		if t.decisions == nil {
-			t.decisions = map[string]bool{}
-		}
-		t.runner, t.decisions[p.Approval.ID] = p.Runner, p.Approved
-		c.facts[fact{op: map[bool]Op{true: Approve, false: Deny}[p.Approved], id: p.Approval.ID}] = true
+	case "turn.detached":
+		c.detach(e, t)
+	case "chat.message_taken":
+		c.take(e, q, t)
+	case "turn.suspended":
+		t.run.ending, t.asked = e, len(p.Approvals)
+	case "turn.decided", "turn.resumed":
+		c.decide(e, t)
 	case "agent.response", "agent.error":
 		c.end(e, q, t)
 	}
 }
 
 func (c *checker) end(e *Event, q *queue, t *turn) {
-	t.end, q.open = e, nil
+	t.end, t.run.ending, q.open = e, cmp.Or(t.run.ending, e), nil
 	switch reason := e.Payload.Reason; {
 	case reason == "TurnStopped":
 		c.facts[fact{op: Stop, agent: e.Agent, number: t.number}] = true
 	case reason == rewound:
 		c.checkRewound(t.start, e)
-	case t.stopped && reason != "LeftInSource":
+	case t.stopped && reason != "LeftInSource" && (reason == "" || reason != t.timedOut):
 		c.report(ControlBroken, "turn %d of %s was stopped or interrupted by a message, but ends otherwise", t.number, e.Agent)
+	case reason == "TurnInterrupted" && t.run.detached != nil:
+		c.checkInterrupted(e, t)
 	case reason == "TurnInterrupted":
 		c.interruptions = append(c.interruptions, Interruption{t.runner, t.start.Time, e.Time})
 		if len(q.pending) > 0 && c.obstacle(q) == "" && q.PendingTimeout == "" {

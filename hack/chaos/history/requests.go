@@ -89,6 +89,9 @@ func (c *checker) shows(r *Request) bool {
 	switch m := c.messages[r.ID]; r.Op {
 	case Send, Repeat:
 		return m != nil && m.sent.Seq == r.Seq
+	case Post:
+		post := c.posts[r.ID]
+		return post != nil && post.Seq == r.Seq && post.holds(r.Text)
 	case Edit:
 		return c.done(r) && m.text.holds(r.Text)
 	case Accept:

@@ -119,7 +119,8 @@ func (a *agents) accept(w http.ResponseWriter, r *http.Request, body []byte, rol
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	j, err := a.takeOn((*a.callbacks.Load())[roll%replicas].Run(prompt), "")
+	clients := *a.callbacks.Load()
+	j, err := a.takeOn(clients[roll%len(clients)].Run(prompt), "")
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return

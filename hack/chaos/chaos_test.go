@@ -11,7 +11,7 @@ func TestShortRun(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes over a minute")
 	}
-	o := options{seed: 1, messages: 1500, faults: len(kinds), duration: time.Minute, sessions: 12, workers: 6, kinds: kindNames()}
+	o := options{replicas: maxReplicas, seed: 1, messages: 1500, faults: len(kinds), duration: time.Minute, sessions: 12, workers: 6, kinds: kindNames()}
 	f, err := run(t.Context(), o, t.Output())
 	if err != nil {
 		t.Fatal(err)
@@ -34,7 +34,7 @@ func TestShortRun(t *testing.T) {
 }
 
 func TestPlan(t *testing.T) {
-	o := options{seed: 7, faults: len(kinds), duration: time.Minute, kinds: kindNames()}
+	o := options{replicas: maxReplicas, seed: 7, faults: len(kinds), duration: time.Minute, kinds: kindNames()}
 	faults := plan(o)
 	for _, name := range o.kinds {
 		if !slices.ContainsFunc(faults, func(f fault) bool { return f.kind == name }) {
@@ -52,7 +52,7 @@ func TestPlan(t *testing.T) {
 func TestEverySeedGivesTheLongRunItsFailovers(t *testing.T) {
 	for seed := range uint64(100) {
 		dealt := tally{}
-		for _, f := range plan(options{seed: seed, faults: 204, duration: time.Minute, kinds: kindNames()}) {
+		for _, f := range plan(options{replicas: maxReplicas, seed: seed, faults: 204, duration: time.Minute, kinds: kindNames()}) {
 			dealt[f.kind]++
 		}
 		if dealt["failover"] != 20 || dealt[asyncFailover] != 4 {

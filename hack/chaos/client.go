@@ -31,7 +31,7 @@ func attemptTimeout(attempt int) time.Duration { return time.Duration(2+attempt)
 
 // ask repeats a request to the chat API, by one route after another, until it has a definite answer.
 func (c *client) ask(ctx context.Context, r *history.Request, try func(context.Context, *chat.Session) error) error {
-	if c.route == replicas || c.rand.IntN(10) == 0 {
+	if c.route == c.replicas || c.rand.IntN(10) == 0 {
 		c.route = c.rand.IntN(len(c.routes))
 	}
 	r.Began = time.Now()

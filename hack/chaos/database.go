@@ -52,7 +52,7 @@ func (d *database) open(ctx context.Context) error {
 	if err := d.exec(ctx, skewedClock); err != nil {
 		return fmt.Errorf("making the replicas' clocks: %w", err)
 	}
-	for range replicas {
+	for range maxReplicas {
 		proxy, err := postgres.NewProxy(ctx, server)
 		if err != nil {
 			return err

@@ -1,4 +1,4 @@
-// Command chaos runs three replicas under mixed load, injects faults from a seed, and checks the
+// Command chaos runs several replicas under mixed load, injects faults from a seed, and checks the
 // history. docs/reliability.md says what it does and does not show.
 package main
 
@@ -24,7 +24,7 @@ type options struct {
 	messages, faults     int
 	duration             time.Duration
 	kinds                []string
-	sessions             int
+	replicas, sessions   int
 	workers, workerTurns int
 	dir                  string
 }
@@ -36,6 +36,7 @@ func main() {
 	flag.IntVar(&o.faults, "faults", 30, "the number of faults to inject")
 	flag.DurationVar(&o.duration, "duration", time.Minute, "the time to spread the messages and faults over")
 	flag.IntVar(&o.sessions, "sessions", 36, "the number of sessions, not counting forks")
+	flag.IntVar(&o.replicas, "replicas", maxReplicas, "the number of managers, 2 or 3")
 	flag.IntVar(&o.workers, "workers", 6, "the number of workers")
 	flag.IntVar(&o.workerTurns, "worker-turns", 0, "the least number of turns for workers to take; gives them most queues, and sends at full speed")
 	flag.StringVar(&o.dir, "dir", "", "a new `directory` to keep the stack's logs and history.json in (default a temporary one, kept on failure)")
@@ -60,6 +61,9 @@ func main() {
 func (o options) check() error {
 	if o.messages < 1 || o.sessions < 1 || o.workers < 1 || o.duration <= 0 || o.faults < 0 || o.workerTurns < 0 {
 		return errors.New("--messages, --sessions, --workers and --duration must be above zero, and --faults and --worker-turns not below")
+	}
+	if o.replicas < 2 || o.replicas > maxReplicas {
+		return errors.New("--replicas takes 2 or 3")
 	}
 	for _, name := range o.kinds {
 		if _, known := kinds[name]; !known {

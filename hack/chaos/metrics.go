@@ -34,7 +34,8 @@ func newScraper(ctx context.Context, stack *localstack.Stack) (*http.Client, err
 }
 
 // rewindCounts has each replica's count of the database's rewinds.
-func (r *rig) rewindCounts(ctx context.Context) (counts [replicas]int, _ error) {
+func (r *rig) rewindCounts(ctx context.Context) ([]int, error) {
+	counts := make([]int, len(r.stack.Replicas))
 	for i, replica := range r.stack.Replicas {
 		err := persist(ctx, func(ctx context.Context, _ int) (err error) {
 			counts[i], err = r.rewindCount(ctx, replica)
@@ -68,7 +69,7 @@ func (r *rig) rewindCount(ctx context.Context, replica *localstack.Replica) (int
 }
 
 // awaitRewindCounted reports whether some replica's count of rewinds rises within noticeLimit.
-func (r *rig) awaitRewindCounted(ctx context.Context, before [replicas]int) bool {
+func (r *rig) awaitRewindCounted(ctx context.Context, before []int) bool {
 	ctx, cancel := context.WithTimeout(ctx, noticeLimit)
 	defer cancel()
 	err := persist(ctx, func(ctx context.Context, _ int) error {

@@ -85,7 +85,7 @@ func plan(o options) []fault {
 	for i, name := range names[:o.faults] {
 		k := kinds[name]
 		faults[i] = fault{
-			kind: name, target: k.targets[random.IntN(len(k.targets))], number: dealt[name], hold: upTo(random, k.longest),
+			kind: name, target: k.targets[random.IntN(min(len(k.targets), o.replicas))], number: dealt[name], hold: upTo(random, k.longest),
 			// The gaps fill two thirds of the duration, and the faults that come alone about the rest.
 			gap: upTo(random, o.duration*4/3/time.Duration(o.faults)),
 		}

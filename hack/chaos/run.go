@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	replicas  = 3
-	namespace = "chaos"
+	maxReplicas = 3
+	namespace   = "chaos"
 	// waitLimit bounds any one thing that must happen in the end. It is no measure of speed.
 	waitLimit = 3 * time.Minute
 )
@@ -49,7 +49,7 @@ func run(ctx context.Context, o options, out io.Writer) (*figures, error) {
 		return nil, fmt.Errorf("making a directory for the run: %w", err)
 	}
 	r := &rig{log: log.New(out, "", log.Ltime)}
-	r.log.Printf("seed %d: starting %d replicas in %s", o.seed, replicas, dir)
+	r.log.Printf("seed %d: starting %d replicas in %s", o.seed, o.replicas, dir)
 	f, err := r.run(ctx, o, dir)
 	if f != nil {
 		f.print(out)
@@ -86,7 +86,7 @@ func (r *rig) run(ctx context.Context, o options, dir string) (_ *figures, err e
 	defer server.Close()
 
 	r.stack, err = localstack.Start(ctx, localstack.Options{
-		Dir: dir, Replicas: replicas, Restart: true, Flags: []string{"--message-ttl=1000h"},
+		Dir: dir, Replicas: o.replicas, Restart: true, Flags: []string{"--message-ttl=1000h"},
 		DatabaseURL: r.database.url(0),
 	})
 	if err != nil {
@@ -114,7 +114,7 @@ func (r *rig) run(ctx context.Context, o options, dir string) (_ *figures, err e
 // separateReplicas gives each replica its own proxy and clock. The stack starts them all with those of the first.
 func (r *rig) separateReplicas(ctx context.Context) error {
 	var group errgroup.Group
-	for i := 1; i < replicas; i++ {
+	for i := 1; i < len(r.stack.Replicas); i++ {
 		replica := r.stack.Replicas[i]
 		replica.Env = []string{"PARLEY_DATABASE_URL=" + r.database.url(i)}
 		group.Go(func() error { return replica.Restart(ctx) })

@@ -55,7 +55,7 @@ func (r *rig) collect(ctx context.Context, run *history.Run) (steady bool, err e
 	if err != nil {
 		return false, err
 	}
-	run.RewindsCounted = slices.Max(counts[:])
+	run.RewindsCounted = slices.Max(counts)
 	objects, err := r.objects(ctx)
 	if err != nil {
 		return false, err

@@ -45,7 +45,7 @@ func startWorkers(ctx context.Context, r *rig, count int) (*workers, error) {
 	}
 	ws := &workers{stack: r.stack, agents: r.agents, token: token, log: r.log, claims: map[string]history.Claim{}}
 	var callbacks []*chat.Client
-	for first := range replicas {
+	for first := range r.stack.Replicas {
 		callbacks = append(callbacks, ws.client(r.stack.Transport(), first))
 	}
 	r.agents.callbacks.Store(&callbacks)
@@ -58,8 +58,8 @@ func startWorkers(ctx context.Context, r *rig, count int) (*workers, error) {
 // client starts at the given replica, and goes on to the next when that fails.
 func (ws *workers) client(by http.RoundTripper, first int) *chat.Client {
 	var urls []string
-	for i := range replicas {
-		urls = append(urls, ws.stack.Replicas[(first+i)%replicas].URL)
+	for i := range ws.stack.Replicas {
+		urls = append(urls, ws.stack.Replicas[(first+i)%len(ws.stack.Replicas)].URL)
 	}
 	return chat.New(&http.Client{Transport: transport.NewBearerAuthRoundTripper(ws.token, by)}, urls[0], urls[1:]...)
 }

@@ -30,7 +30,7 @@ var _ = Describe("Operations", Label("operations"), func() {
 		s := newScene(ctx)
 		must(s.ana.chat.Reply(ctx, must(s.ana.send(ctx, "a", "hello")), nil))
 		Expect(errOf(s.ana.send(ctx, "a", "something else"))).To(beRefused(chat.MessageIDConflict))
-		must(stack.Admin.Kubectl(ctx, "apply", "-n", s.namespace, "-f", "../../config/samples/backends/worker.yaml"))
+		must(stack.Admin.Kubectl(ctx, "apply", "-n", s.namespace, "-f", "config/samples/backends/worker.yaml"))
 		must(stack.Admin.Kubectl(ctx, "create", "clusterrolebinding", s.namespace,
 			"--clusterrole=parley-metrics-reader", "--serviceaccount="+s.namespace+":prometheus"))
 		reader, other := must(stack.Token(ctx, s.namespace, "prometheus")), must(stack.Token(ctx, s.namespace, "other"))

@@ -167,6 +167,8 @@ var _ = Describe("A runner", func() {
 		BeforeEach(func(ctx context.Context) {
 			Expect(one.nextRun().RecordRemote(ctx, chat.Remote{Task: "t"})).To(Succeed())
 			one.stop()
+			// As delivery does. It is how a replica learns of a peer that was lost before its first beat.
+			Expect(other.Stranded(ctx, nil)).To(BeEmpty())
 		})
 
 		It("gives the task of a stopped turn to the run that takes over", func(ctx context.Context) {
